@@ -1,0 +1,1 @@
+"""MXNet's programming model, rebuilt on JAX."""
