@@ -1,0 +1,223 @@
+"""Random draws. Each distribution gives three operators.
+
+`_random_x` takes numbers as parameters, `_random_x_like` also its shape and dtype from an array, and
+`_sample_x` draws `shape` values for each element of arrays of parameters.
+"""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jmx.base import FLOAT_DTYPES, as_dtype, float32
+from jmx.ops.attributes import Array, DType, Namespace, Operand, Scalar, Shape
+from jmx.ops.gradients import stop_gradient
+from jmx.ops.registry import Require, operator
+from jmx.ops.rng import Rng
+from jmx.ops.support import int32, positions_as, widened, widest
+
+#: int32 unless given. Symbol files write the default as "None".
+IntegerType = Annotated[Any, lambda spec: int32 if str(spec) == "None" else as_dtype(spec)]
+
+
+class Source:
+    """What a distribution draws with: standard values of one shape and dtype."""
+
+    def __init__(self, shape: Shape, dtype: DType, rng: Rng, require: Require, xp: Namespace = jnp) -> None:
+        if dtype not in FLOAT_DTYPES:
+            raise TypeError(f"draws are floats, not {dtype}; randint draws integers")
+        if min(shape, default=0) < 0:
+            raise ValueError(f"shape={shape} has a negative size")
+        self.shape, self.dtype, self.rng, self.xp, self._require = shape, dtype, rng, xp, require
+        self._wide = dtype if dtype == np.float64 else float32
+
+    def require(self, condition: Array, message: str) -> None:
+        self._require(condition.all(), message)
+
+    def uniform(self) -> Array:
+        return self.rng.uniform(self.shape, self.dtype)
+
+    def normal(self) -> Array:
+        return self.rng.normal(self.shape, self.dtype)
+
+    def gamma(self, alpha: Array) -> Array:
+        # The rejection loop would not end for a shape that is not positive, which `require` reports.
+        return jax.random.gamma(self.rng.key(), jnp.where(alpha > 0, alpha, 1), self.shape, self._wide)
+
+    def poisson(self, rate: Array) -> Array:
+        return jax.random.poisson(self.rng.key(), rate, self.shape)
+
+
+def _uniform(source: Source, low: Array = 0.0, high: Array = 1.0) -> Array:
+    """uniform on `[low, high)`"""
+    return low + (high - low) * source.uniform()
+
+
+def _normal(source: Source, loc: Array = 0.0, scale: Array = 1.0) -> Array:
+    """normal, given its mean and standard deviation"""
+    source.require(scale >= 0, "the standard deviation must not be negative")
+    return loc + scale * source.normal()
+
+
+def _exponential(source: Source, lam: Array = 1.0) -> Array:
+    """exponential with rate `lam`"""
+    source.require(lam > 0, "the rate must be positive")
+    return -source.xp.log1p(-source.uniform()) / lam
+
+
+def _gamma(source: Source, alpha: Array = 1.0, beta: Array = 1.0) -> Array:
+    """gamma with shape `alpha` and scale `beta`"""
+    source.require((alpha > 0) & (beta > 0), "alpha and beta must be positive")
+    return source.gamma(alpha) * beta
+
+
+def _poisson(source: Source, lam: Array = 1.0) -> Array:
+    """Poisson with mean `lam`"""
+    source.require(lam >= 0, "lam must not be negative")
+    return source.poisson(lam)
+
+
+def _negative_binomial(source: Source, k: Array = 1, p: Array = 1.0) -> Array:
+    """negative binomial: the failures before `k` successes of probability `p`"""
+    source.require((k > 0) & (p > 0) & (p <= 1), "k must be positive, and p in (0, 1]")
+    return source.poisson(source.gamma(k) * (1 - p) / p)
+
+
+def _generalized_negative_binomial(source: Source, mu: Array = 1.0, alpha: Array = 1.0) -> Array:
+    """negative binomial with mean `mu` and variance `mu + alpha * mu**2`"""
+    source.require((mu >= 0) & (alpha >= 0), "mu and alpha must not be negative")
+    spread = jnp.where(alpha > 0, alpha, 1)
+    return source.poisson(jnp.where(alpha > 0, source.gamma(1 / spread) * spread * mu, mu))
+
+
+def declare(body: Callable[..., Any], doc: str, inputs: Sequence[str], **attributes: tuple[Any, Any]) -> None:
+    """Give a body that takes `*args, **kwargs` its signature: inputs, then (type, default) by attribute."""
+    kind = inspect.Parameter
+    parameters = [kind(name, kind.POSITIONAL_OR_KEYWORD) for name in inputs]
+    parameters += [
+        kind(name, kind.KEYWORD_ONLY, default=default) for name, (_, default) in attributes.items()
+    ]
+    annotations = {name: annotation for name, (annotation, _) in attributes.items()}
+    body.__doc__, body.__annotations__ = doc, annotations
+    vars(body)["__signature__"] = inspect.Signature(parameters)
+
+
+def _register(
+    draw: Callable[..., Array], *aliases: str, inputs: Sequence[str] = (), on_numpy: bool = False
+) -> None:
+    name = draw.__name__
+    numbers: dict[str, Any] = {
+        p.name: (Scalar, p.default) for p in [*inspect.signature(draw).parameters.values()][1:]
+    }
+    supplied: dict[str, Any] = dict.fromkeys(["rng", "require", "xp"][: 2 + on_numpy], (Any, None))
+    layout: dict[str, Any] = {"shape": (Shape | None, None), "dtype": (DType | None, None)}
+
+    def sample(parameters: Sequence[Array], shape: Shape, dtype: DType | None, **environment: Any) -> Array:
+        source = Source(shape, float32 if dtype is None else dtype, **environment)
+        return draw(source, *parameters).astype(source.dtype)
+
+    def from_numbers(*, shape: Shape | None, dtype: DType | None, **rest: Any) -> Array:
+        return sample([rest.pop(key) for key in numbers], (1,) if shape is None else shape, dtype, **rest)
+
+    def like(data: Array, **rest: Any) -> Array:
+        return from_numbers(shape=data.shape, dtype=data.dtype, **rest)
+
+    def from_arrays(*arrays: Array, shape: Shape | None, dtype: DType | None, **environment: Any) -> Array:
+        if len(arrays) != len(numbers) or arrays[0].shape != arrays[-1].shape:
+            raise ValueError(f"expected {len(numbers)} arrays of parameters, of one shape")
+        outer, inner, xp = arrays[0].shape, shape or (), environment.get("xp", jnp)
+        parameters = [
+            widened(stop_gradient(xp, array)).reshape(outer + (1,) * len(inner)) for array in arrays
+        ]
+        return sample(parameters, outer + inner, dtype, **environment)
+
+    title = f"The distribution is {draw.__doc__}."
+    declare(from_numbers, f"Random values. {title}", [], **numbers, **layout, **supplied)
+    declare(like, f"Random values in the input's shape and dtype. {title}", ["data"], **numbers, **supplied)
+    doc = f"`shape` random values for each element of the parameters. {title}"
+    declare(from_arrays, doc, inputs or list(numbers), **layout, **supplied)
+    operator(f"_random{name}", aliases=[f"random{name}", *aliases])(from_numbers)
+    operator(f"_random{name}_like")(like)
+    operator(f"_sample{name}", aliases=[f"sample{name}"])(from_arrays)
+
+
+_register(_uniform, "uniform", on_numpy=True)
+_register(_normal, "normal", inputs=["mu", "sigma"], on_numpy=True)
+_register(_exponential, on_numpy=True)
+_register(_gamma)
+_register(_poisson)
+_register(_negative_binomial)
+_register(_generalized_negative_binomial)
+
+
+@operator("_random_randint", aliases=["random_randint"])
+def randint(
+    *,
+    low: Operand,
+    high: Operand,
+    shape: Shape | None = None,
+    dtype: IntegerType = int32,
+    xp: Namespace,
+    rng: Rng,
+    require: Require,
+) -> Array:
+    """Random integers, uniform on `[low, high)`."""
+    if dtype.kind not in "iu":
+        raise TypeError(f"draws are integers, not {dtype}")
+    shape, unsigned = (1,) if shape is None else shape, np.dtype(f"u{dtype.itemsize}")
+    # `high` may be one past the dtype's largest value, and has then wrapped.
+    last = xp.subtract(high, dtype.type(1))
+    require(low <= last, "low must be less than high")
+    if widest(xp, "uint64") != np.uint64:
+        return jax.random.randint(rng.key(), shape, low, high, dtype)
+    quarters = (rng.uniform((*shape, 4)) * 2**16).astype("uint64")
+    bits = (quarters << np.array([0, 16, 32, 48], "uint64")).sum(-1)
+    span = xp.subtract(last, low).astype(unsigned).astype("uint64") + np.uint64(1)
+    return low + xp.where(span == 0, bits, bits % xp.maximum(span, np.uint64(1))).astype(dtype)
+
+
+@operator("_shuffle", aliases=["shuffle"])
+def shuffle(data: Array, *, xp: Namespace, rng: Rng) -> Array:
+    """The entries of the first axis in a random order."""
+    if not data.ndim:
+        return data
+    return data[xp.argsort(rng.uniform(data.shape[:1], widest(xp, "float64")), stable=True)]
+
+
+@operator("_sample_multinomial", aliases=["sample_multinomial"], outputs=lambda attrs: 1 + attrs["get_prob"])
+def multinomial(
+    data: Array,
+    *,
+    shape: Shape = (),
+    get_prob: bool = False,
+    dtype: IntegerType = int32,
+    xp: Namespace,
+    rng: Rng,
+    require: Require,
+) -> Array:
+    """`shape` random classes for each line of weights along the last axis, in proportion to the weights.
+
+    `get_prob` adds the logarithm of each drawn class's weight, which has a gradient.
+    """
+    if not data.ndim or not data.shape[-1]:
+        raise ValueError("expected at least one class along the last axis")
+    classes, wide = data.shape[-1], widest(xp, "float64")
+    weights = data.reshape(-1, classes)
+    running = xp.cumsum(stop_gradient(xp, weights).astype(wide), 1)
+    total = running[:, -1:]
+    usable = (weights >= 0).all() & ((total > 0) & (total < np.inf)).all()
+    require(usable, "the weights must be finite, not negative and not all zero")
+    targets = (1 - rng.uniform((len(weights), math.prod(shape)), wide)) * total
+    if xp is np:
+        drawn = np.array([*map(np.searchsorted, running, targets)], int32).reshape(targets.shape)
+    else:
+        drawn = jax.vmap(jnp.searchsorted)(running, targets)
+    drawn, shape = xp.minimum(drawn, classes - 1), data.shape[:-1] + shape or (1,)
+    result = positions_as(drawn, dtype, classes, require).reshape(shape)
+    return (result, xp.log(xp.take_along_axis(weights, drawn, 1)).reshape(shape)) if get_prob else result
