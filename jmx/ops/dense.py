@@ -1,0 +1,75 @@
+"""The fully connected layer, and dropout."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal
+
+import jax
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from jmx.ops.attributes import Array, Namespace, Shape
+from jmx.ops.layers import check_shapes, data_weight_bias
+from jmx.ops.precision import floats_only, matmul, narrow, product_precision, widen
+from jmx.ops.registry import Attrs, operator
+from jmx.ops.rng import Rng
+
+
+def _dense_weights(shape: Shape, attrs: Attrs) -> dict[str, Shape]:
+    features = math.prod(shape[1:]) if attrs["flatten"] else shape[-1]
+    return {"weight": (attrs["num_hidden"], features), "bias": (attrs["num_hidden"],)}
+
+
+@operator("FullyConnected", inputs=data_weight_bias, weights=_dense_weights)
+def fully_connected(
+    data: Array,
+    weight: Array,
+    bias: Array = None,
+    *,
+    num_hidden: int,
+    no_bias: bool = False,
+    flatten: bool = True,
+    xp: Namespace,
+) -> Array:
+    """`data @ weight.T + bias`, over each flattened sample or, without `flatten`, over the last axis."""
+    floats_only(data, weight, bias)
+    if data.ndim == 0:
+        raise ValueError("the data needs at least one axis")
+    shapes = _dense_weights(data.shape, {"num_hidden": num_hidden, "flatten": flatten})
+    if bias is not None and bias.shape == (num_hidden, 1):  # As a row-sparse bias is stored.
+        bias = bias.reshape(num_hidden)
+    check_shapes(shapes, weight=weight, bias=bias)
+    leading = data.shape[:1] if flatten else data.shape[:-1]
+    rows = data.reshape(math.prod(leading), weight.shape[1])
+    if xp is np:
+        out = matmul(xp, rows, weight.T)
+    else:
+        out = jax.lax.dot_general(rows, weight, (((1,), (1,)), ((), ())), product_precision())
+    return (out if bias is None else out + bias).reshape(*leading, num_hidden)
+
+
+@operator("Dropout", hints=["cudnn_off"])
+def dropout(
+    data: Array,
+    *,
+    p: float = 0.5,
+    mode: Literal["training", "always"] = "training",
+    axes: Shape = (),
+    xp: Namespace,
+    rng: Rng,
+    train: bool,
+) -> Array:
+    """In training, zero each element with probability `p` and divide the rest by `1 - p`.
+
+    One draw is shared along `axes`. With `mode="always"` elements are dropped in prediction too.
+    """
+    if not 0 <= p <= 1:
+        raise ValueError(f"p must lie between 0 and 1, not {p}")
+    shared = normalize_axis_tuple(axes, data.ndim, allow_duplicate=True)
+    if p == 0 or not (train or mode == "always"):
+        return data
+    floats_only(data)
+    keep = rng.uniform(tuple(1 if axis in shared else size for axis, size in enumerate(data.shape))) >= p
+    wide = widen(data)
+    return narrow(xp.where(keep, wide * (1 / (1 - p) if p < 1 else 0.0), wide.dtype.type(0)), data.dtype)
