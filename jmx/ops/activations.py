@@ -5,27 +5,16 @@ from __future__ import annotations
 import math
 from typing import Literal
 
-import jax
-import numpy as np
-
 from jmx.ops.attributes import Array, Namespace, Shape
-from jmx.ops.gradients import with_tangent
 from jmx.ops.layers import along
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.rng import Rng
+from jmx.ops.support import special
+from jmx.ops.unary import relu, sigmoid, softsign
 
 # The constants that give SELU's output zero mean and unit variance (Klambauer et al., 2017).
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-
-
-def relu(data: Array, *, xp: Namespace) -> Array:
-    zero = data.dtype.type(0)
-    return with_tangent(xp, lambda x: xp.maximum(x, zero), lambda d, y, x: xp.where(y > 0, d[0], zero), data)
-
-
-def sigmoid(data: Array, *, xp: Namespace) -> Array:
-    return 1 / (1 + np.exp(-data)) if xp is np else jax.nn.sigmoid(data)
 
 
 @operator("Activation")
@@ -34,18 +23,10 @@ def activation(
 ) -> Array:
     """Apply `act_type` to each element. `softrelu` is `log(1 + exp(x))`; `softsign` is `x / (1 + |x|)`."""
     floats_only(data)
-    if act_type == "relu":
-        return relu(data, xp=xp)
-    x = widen(data)
-    if act_type == "sigmoid":
-        out = sigmoid(x, xp=xp)
-    elif act_type == "softrelu":
-        out = xp.logaddexp(x, x.dtype.type(0))
-    elif act_type == "softsign":
-        out = x / (1 + xp.abs(x))
-    else:
-        out = xp.tanh(x)
-    return narrow(out, data.dtype)
+    if act_type in ("tanh", "softrelu"):
+        x = widen(data)
+        return narrow(xp.tanh(x) if act_type == "tanh" else xp.logaddexp(x, x.dtype.type(0)), data.dtype)
+    return {"relu": relu, "sigmoid": sigmoid, "softsign": softsign}[act_type](data, xp=xp)
 
 
 def _slope_per_channel(shape: Shape, attrs: Attrs) -> dict[str, Shape]:
@@ -93,7 +74,7 @@ def leaky_relu(
     elif act_type == "selu":
         out = _SELU_SCALE * _elu(xp, x, _SELU_ALPHA)
     else:
-        out = 0.5 * x * (1 + _erf(xp, x * math.sqrt(0.5)))
+        out = 0.5 * x * (1 + special(xp).erf(x * math.sqrt(0.5)))
     return narrow(out, data.dtype)
 
 
@@ -111,11 +92,3 @@ def _spread_slopes(gamma: Array, shape: Shape) -> Array:
 def _elu(xp: Namespace, x: Array, alpha: float) -> Array:
     # Large inputs stay out of expm1, whose overflow would turn the unused branch's gradient into NaN.
     return xp.where(x > 0, x, alpha * xp.expm1(xp.where(x > 0, x.dtype.type(0), x)))
-
-
-def _erf(xp: Namespace, x: Array) -> Array:
-    if xp is np:
-        import scipy.special
-
-        return scipy.special.erf(x)
-    return jax.lax.erf(x)

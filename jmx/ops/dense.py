@@ -7,13 +7,13 @@ from typing import Literal
 
 import jax
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from jmx.ops.attributes import Array, Namespace, Shape
 from jmx.ops.layers import check_shapes, data_weight_bias
 from jmx.ops.precision import floats_only, matmul, narrow, product_precision, widen
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.rng import Rng
+from jmx.ops.support import checked_axes
 
 
 def _dense_weights(shape: Shape, attrs: Attrs) -> dict[str, Shape]:
@@ -66,7 +66,7 @@ def dropout(
     """
     if not 0 <= p <= 1:
         raise ValueError(f"p must lie between 0 and 1, not {p}")
-    shared = normalize_axis_tuple(axes, data.ndim, allow_duplicate=True)
+    shared = checked_axes(axes, data.ndim)
     if p == 0 or not (train or mode == "always"):
         return data
     floats_only(data)

@@ -8,7 +8,8 @@ from typing import Literal
 
 from jmx.ops.activations import activation
 from jmx.ops.attributes import Array, Namespace, Shape
-from jmx.ops.gradients import with_gradient
+from jmx.ops.gradients import stop_gradient, with_gradient
+from jmx.ops.layers import check_rank, check_shapes
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.softmax import probabilities, softmax_activation
@@ -190,3 +191,34 @@ def scaled_loss(
 def make_loss(data: Array, *, xp: Namespace) -> Array:
     """Mark the data as a loss: its gradient is 1, whatever the head gradient."""
     return scaled_loss(data, xp=xp)
+
+
+@operator(
+    "IdentityAttachKLSparseReg",
+    updates=["moving_avg"],
+    aux=True,
+    weights=lambda shape, attrs: {"moving_avg": shape[1:2]},
+)
+def sparseness_penalty(
+    data: Array,
+    moving_avg: Array,
+    *,
+    sparseness_target: float = 0.1,
+    penalty: float = 0.001,
+    momentum: float = 0.9,
+    xp: Namespace,
+    train: bool,
+) -> tuple[Array, Array]:
+    """The data, with a term added to its gradient that draws each unit's mean to `sparseness_target`.
+
+    The term is `penalty` times the slope of the Kullback-Leibler divergence at the unit's moving mean.
+    """
+    floats_only(data, moving_avg)
+    check_rank(data, "NC")
+    check_shapes({"moving_avg": data.shape[1:]}, moving_avg=moving_avg)
+    mean = stop_gradient(xp, momentum * moving_avg + (1 - momentum) * data.mean(0) if train else moving_avg)
+
+    def backward(head: Array, out: Array, data: Array, mean: Array) -> tuple[Array, None]:
+        return head + penalty * ((1 - sparseness_target) / (1 - mean) - sparseness_target / mean), None
+
+    return with_gradient(xp, lambda data, mean: data, backward, data, mean), mean if train else None

@@ -8,7 +8,6 @@ from typing import Literal
 
 import jax
 import jax.numpy as jnp
-from numpy.lib.array_utils import normalize_axis_index
 
 from jmx.ops.activations import activation
 from jmx.ops.attributes import Array, Namespace, Shape
@@ -16,6 +15,7 @@ from jmx.ops.gradients import stop_gradient, with_tangent
 from jmx.ops.layers import along, check_shapes
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import Attrs, operator
+from jmx.ops.support import checked_axis
 from jmx.ops.windows import Window
 
 
@@ -40,7 +40,7 @@ def _standardize(
 
 def _per_channel(*names: str, axis: int = 1) -> Callable[[Shape, Attrs], dict[str, Shape]]:
     def shapes(shape: Shape, attrs: Attrs) -> dict[str, Shape]:
-        return dict.fromkeys(names, (shape[normalize_axis_index(attrs.get("axis", axis), len(shape))],))
+        return dict.fromkeys(names, (shape[checked_axis(attrs.get("axis", axis), len(shape))],))
 
     return shapes
 
@@ -79,7 +79,7 @@ def _register_batch_norm(
         train: bool,
     ) -> tuple[Array, ...]:
         floats_only(data)
-        axis = normalize_axis_index(axis, data.ndim)
+        axis = checked_axis(axis, data.ndim)
         shapes = _BATCH_WEIGHTS(data.shape, {"axis": axis})
         check_shapes(shapes, gamma=gamma, beta=beta, moving_mean=moving_mean, moving_var=moving_var)
         x = widen(data)
@@ -147,7 +147,7 @@ def layer_norm(
     `output_mean_var` adds two outputs: the mean and `sqrt(variance + eps)`.
     """
     floats_only(data)
-    axis = normalize_axis_index(axis, data.ndim)
+    axis = checked_axis(axis, data.ndim)
     check_shapes(_SCALE_AND_SHIFT(data.shape, {"axis": axis}), gamma=gamma, beta=beta)
     gamma, beta = along(gamma, axis, data.ndim), along(beta, axis, data.ndim)
     out, mean, variance = _standardize(xp, widen(data), gamma, beta, (axis,), eps)

@@ -96,7 +96,7 @@ def pooling(
     """
     if not 3 <= data.ndim <= 5:
         raise ValueError(f"the data must have 3 to 5 axes, not {data.ndim}")
-    window = None if global_pool else Window.of(kernel, stride, (), pad)
+    window = None if global_pool else Window.of(kernel, stride, (), pad if any(pad) else ())
     image = to_channels_last(data, layout, data.ndim - 2 if global_pool else len(kernel))
     sizes = image.shape[1:-1]
     window = Window.of(sizes) if window is None else _extend(window, sizes, pooling_convention)

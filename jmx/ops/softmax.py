@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from typing import Literal
 
-from numpy.lib.array_utils import normalize_axis_index
-
 from jmx.ops.attributes import Array, DType, Namespace, Scalar, Shape
 from jmx.ops.gradients import stop_gradient, with_tangent
 from jmx.ops.layers import check_rank, check_shapes
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import Attrs, operator
+from jmx.ops.support import as_indices, checked_axis, positions_along
 
 
 def _logits(
@@ -67,7 +66,7 @@ def log_probabilities(
 
 
 def _length_shape(shape: Shape, attrs: Attrs) -> dict[str, Shape]:
-    axis = normalize_axis_index(attrs["axis"], len(shape))
+    axis = checked_axis(attrs["axis"], len(shape))
     return {"length": shape[:axis] + shape[axis + 1 :] or (1,)}
 
 
@@ -88,11 +87,13 @@ def softmax(
 
     With `use_length`, only the first `length` elements of each row take part, and the rest give 0.
     """
-    axis, keep = normalize_axis_index(axis, data.ndim), None
+    axis, keep = checked_axis(axis, data.ndim), None
     if length is not None:
         check_shapes(_length_shape(data.shape, {"axis": axis}), length=length)
-        positions = xp.arange(data.shape[axis], dtype="int32").reshape(-1, *(1,) * (data.ndim - axis - 1))
-        keep = positions < length.astype("int32").reshape(*data.shape[:axis], 1, *data.shape[axis + 1 :])
+        ends = as_indices(xp, length, data.shape[axis]).reshape(
+            *data.shape[:axis], 1, *data.shape[axis + 1 :]
+        )
+        keep = positions_along(xp, data.shape, axis) < ends
     return probabilities(xp, data, axis, temperature, dtype, keep)
 
 
@@ -113,7 +114,7 @@ def log_softmax(
 ) -> Array:
     """The logarithm of `softmax`, accurate also where that rounds to 0."""
     _refuse_length(use_length)
-    return log_probabilities(xp, data, normalize_axis_index(axis, data.ndim), temperature, dtype)
+    return log_probabilities(xp, data, checked_axis(axis, data.ndim), temperature, dtype)
 
 
 @operator()
@@ -137,7 +138,7 @@ def softmax_activation(
 ) -> Array:
     """The softmax over all of each sample, or with `mode="channel"` over axis 1."""
     if mode == "channel":
-        return probabilities(xp, data, normalize_axis_index(1, data.ndim))
+        return probabilities(xp, data, checked_axis(1, data.ndim))
     return probabilities(xp, data.reshape(data.shape[0], math.prod(data.shape[1:])), 1).reshape(data.shape)
 
 
@@ -146,6 +147,6 @@ def softmax_cross_entropy(data: Array, label: Array, *, xp: Namespace) -> Array:
     """The sum over the batch of `-log(softmax(data)[label])`. Labels are clipped to the classes."""
     check_rank(data, "NC")
     check_shapes({"label": data.shape[:1]}, label=label)
-    index = xp.clip(label.astype("int32"), 0, data.shape[1] - 1)
+    index = xp.clip(as_indices(xp, label, data.shape[1]), 0, data.shape[1] - 1)
     picked = xp.take_along_axis(log_probabilities(xp, widen(data), 1), index[:, None], 1)
     return narrow(-picked.sum().reshape(1), data.dtype)
