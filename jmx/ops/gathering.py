@@ -19,7 +19,7 @@ Mode = Literal["clip", "wrap", "raise"]
 
 
 def in_range(xp: Namespace, indices: Array, size: int, mode: Mode, require: Require = unchecked) -> Array:
-    """`indices` as positions on an axis of length `size`. In mode "raise", negative ones count from the end."""
+    """`indices` as positions on an axis of length `size`. With "raise", -1 is the last."""
     if not size and indices.size:
         raise IndexError("cannot index an axis of length 0")
     indices = as_indices(xp, indices, size)
@@ -225,7 +225,7 @@ def _strides(shape: Shape) -> list[int]:
 
 @operator("_ravel_multi_index", aliases=["ravel_multi_index"])
 def ravel_multi_index(data: Array, *, shape: Shape, xp: Namespace, require: Require) -> Array:
-    """Positions in a flattened array of `shape`, from coordinates along the first axis. `shape[0]` may be -1."""
+    """Positions in a flattened array of `shape`, from coordinates on axis 0. `shape[0]` may be -1."""
     if data.ndim < 2 or len(data) != len(shape):
         raise ValueError(f"the first axis must hold {len(shape)} coordinates")
     size = math.prod(shape) if shape[0] > 0 else np.iinfo(widest(xp, "int64")).max - 128

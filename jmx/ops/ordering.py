@@ -34,10 +34,10 @@ def _order(xp: Namespace, data: Array, axis: int, is_ascend: bool, k: int) -> Ar
 
 @operator(costly=True)
 def sort(data: Array, *, axis: int | None = -1, is_ascend: bool = True, xp: Namespace) -> Array:
-    """The values in order along `axis`; with None, of the whole array, in its shape."""
+    """The values in order along `axis`; with None, of the flattened input."""
     lines, axis = _lines(data, axis)
     order = _order(xp, lines, axis, is_ascend, lines.shape[axis])
-    return xp.take_along_axis(lines, order, axis).reshape(data.shape)
+    return xp.take_along_axis(lines, order, axis)
 
 
 @operator()

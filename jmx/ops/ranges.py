@@ -30,7 +30,7 @@ def arange(
     dtype: DType = float32,
     xp: Namespace,
 ) -> Array:
-    """The values from `start` up to but excluding `stop`, each `repeat` times. Without `stop`, from 0 to `start`."""
+    """The values in `[start, stop)`, or without `stop` in `[0, start)`, each `repeat` times."""
     if step == 0:
         raise ValueError("step cannot be 0")
     start, stop = (0, start) if stop is None else (start, stop)

@@ -54,15 +54,20 @@ class Source:
         return jax.random.poisson(self.rng.key(), rate, self.shape)
 
 
+def _shifted(xp: Namespace, offset: Array, product: Array) -> Array:
+    # The select keeps XLA from fusing the multiplication with the addition, which would round unlike NumPy.
+    return offset + (product if xp is np else xp.where(product == product, product, np.nan))
+
+
 def _uniform(source: Source, low: Array = 0.0, high: Array = 1.0) -> Array:
     """uniform on `[low, high)`"""
-    return low + (high - low) * source.uniform()
+    return _shifted(source.xp, low, (high - low) * source.uniform())
 
 
 def _normal(source: Source, loc: Array = 0.0, scale: Array = 1.0) -> Array:
     """normal, given its mean and standard deviation"""
     source.require(scale >= 0, "the standard deviation must not be negative")
-    return loc + scale * source.normal()
+    return _shifted(source.xp, loc, scale * source.normal())
 
 
 def _exponential(source: Source, lam: Array = 1.0) -> Array:

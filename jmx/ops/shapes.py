@@ -89,7 +89,7 @@ def reshape_like(
     rhs_end: int | None = None,
     xp: Namespace,
 ) -> Array:
-    """`lhs` in the shape of `rhs`; or with one range of its dimensions replaced by a range of those of `rhs`."""
+    """`lhs` in the shape of `rhs`; or with a range of its dimensions replaced by a range from `rhs`."""
     shape = list(lhs.shape)
     shape[lhs_begin:lhs_end] = rhs.shape[rhs_begin:rhs_end]
     return lhs.reshape(_fill_in(shape, lhs.size))
