@@ -61,7 +61,9 @@ def minimum(xp: Namespace, a: Array, b: Array) -> Array:
     return _select(xp, xp.minimum, xp.less_equal, a, b)
 
 
-def _select(xp: Namespace, pick: Callable[..., Array], left_wins: Callable[..., Array], a: Array, b: Array) -> Array:
+def _select(
+    xp: Namespace, pick: Callable[..., Array], left_wins: Callable[..., Array], a: Array, b: Array
+) -> Array:
     if a.dtype not in FLOAT_DTYPES:
         return pick(a, b)
     return with_tangent(xp, pick, lambda d, out, a, b: xp.where(left_wins(a, b), *d), a, b)
@@ -81,7 +83,9 @@ def _ufunc(name: str, doc: str) -> Rule:
     return rule
 
 
-def _register(rule: Rule, equal: Sequence[str], broadcast: Sequence[str], scalar: str, reverse: str = "") -> None:
+def _register(
+    rule: Rule, equal: Sequence[str], broadcast: Sequence[str], scalar: str, reverse: str = ""
+) -> None:
     def of_equal_shapes(lhs: Array, rhs: Array, *, xp: Namespace) -> Array:
         if lhs.shape != rhs.shape:
             raise ValueError(f"the shapes must be equal; {broadcast[0]} broadcasts")
@@ -122,7 +126,9 @@ _register(
     "_minus_scalar",
     "_rminus_scalar",
 )
-_register(_ufunc("multiply", "The product."), ["elemwise_mul", "_mul", "_Mul"], ["broadcast_mul"], "_mul_scalar")
+_register(
+    _ufunc("multiply", "The product."), ["elemwise_mul", "_mul", "_Mul"], ["broadcast_mul"], "_mul_scalar"
+)
 _register(divide, ["elemwise_div", "_div", "_Div"], ["broadcast_div"], "_div_scalar", "_rdiv_scalar")
 _register(modulo, ["_mod", "_Mod"], ["broadcast_mod"], "_mod_scalar", "_rmod_scalar")
 _register(power, ["_power", "_Power"], ["broadcast_power"], "_power_scalar", "_rpower_scalar")

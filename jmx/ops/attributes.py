@@ -105,7 +105,9 @@ def _tuple_of(parse_item: Parser) -> Parser:
 
 
 def _optional(parse: Parser) -> Parser:
-    return lambda value: None if value is None or (isinstance(value, str) and value == "None") else parse(value)
+    return lambda value: (
+        None if value is None or (isinstance(value, str) and value == "None") else parse(value)
+    )
 
 
 _PARSERS: dict[Any, Parser] = {

@@ -11,7 +11,9 @@ import numpy as np
 from jmx.ops.attributes import Array, Namespace
 
 
-def with_tangent(xp: Namespace, forward: Callable[..., Array], tangent: Callable[..., Array], *args: Array) -> Array:
+def with_tangent(
+    xp: Namespace, forward: Callable[..., Array], tangent: Callable[..., Array], *args: Array
+) -> Array:
     """`forward(*args)`, whose derivative is `tangent(tangents, out, *args)`, linear in `tangents`.
 
     Prefer this to `with_gradient`: it also serves forward-mode differentiation.
@@ -28,7 +30,9 @@ def with_tangent(xp: Namespace, forward: Callable[..., Array], tangent: Callable
     return function(*args)
 
 
-def with_gradient(xp: Namespace, forward: Callable[..., Any], backward: Callable[..., Any], *args: Array) -> Any:
+def with_gradient(
+    xp: Namespace, forward: Callable[..., Any], backward: Callable[..., Any], *args: Array
+) -> Any:
     """`forward(*args)`, for which `backward(head, out, *args)` gives one gradient, or None, per argument."""
     if xp is np:
         return forward(*args)

@@ -92,6 +92,9 @@ class Operator:
         parameters = self.signature.parameters.values()
         keywords = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
         self.array_names = tuple(p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
+        self.required_inputs = sum(
+            p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in parameters
+        )
         self.variadic = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), None)
         self.needs = tuple(field for field in Environment._fields if field in keywords)
         #: Every attribute; a required one has `inspect.Parameter.empty`.
@@ -139,12 +142,9 @@ class Operator:
 
     def input_names(self, attrs: Attrs, count: int | None = None) -> Sequence[str]:
         """The names of the inputs. Where the attributes leave their number open, it is `count`."""
-        if self._inputs is not None:
-            return self._inputs(attrs)
-        required = sum(self.signature.parameters[n].default is inspect.Parameter.empty for n in self.array_names)
-        count = max(count or 0, required)
-        rest = range(count - len(self.array_names)) if self.variadic else ()
-        return (*self.array_names[:count], *(f"arg{i}" for i in rest))
+        count = max(count or 0, self.required_inputs)
+        named = self.array_names[:count] if self._inputs is None else self._inputs(attrs)
+        return (*named, *(f"arg{i}" for i in range(len(named), count) if self.variadic))
 
     def output_names(self, attrs: Attrs) -> Sequence[str]:
         outputs = self._outputs(attrs) if callable(self._outputs) else self._outputs

@@ -27,6 +27,8 @@ class Rng:
 
     def words(self) -> Array:
         """The words of a new key."""
+        if not self._words.shape[0]:
+            raise ValueError("a draw inside a JAX transformation needs a key: see jmx.random.using")
         self._draws += 1
         return self._words + (_STRIDE * np.uint64(self._draws)).astype(np.uint32)
 

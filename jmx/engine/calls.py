@@ -1,0 +1,115 @@
+"""Calls: an operator with its static attributes, before any types are known."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jmx.base import MXNetError, MXNetTypeError, as_mxnet_error
+from jmx.engine.cache import BoundedCache
+from jmx.engine.state import state
+from jmx.ops.attributes import Array, Namespace
+from jmx.ops.registry import Attrs, Environment, Operator, Require
+from jmx.ops.rng import Rng
+
+Results = tuple[Sequence[Array], dict[int, Array]]
+
+
+class Call:
+    """A pure function of arrays and traced numbers, of any shapes."""
+
+    name = ""
+    on_numpy = False
+    #: Whether backward must reuse the forward's work.
+    costly = False
+    #: The elements of the output, where the attributes fix them.
+    stated_size = 0
+
+    def __init__(self) -> None:
+        #: Calls made from this one, such as its pullbacks.
+        self.derived: dict[Any, Call] = {}
+
+    def scalar_dtypes(self, types: Sequence[Any]) -> list[np.dtype]:
+        return []
+
+    def evaluate(
+        self, arrays: Sequence[Array], scalars: Sequence[Any], xp: Namespace, rng: type[Rng], require: Require
+    ) -> Results:
+        """The outputs, and new values for inputs by position."""
+        raise NotImplementedError
+
+    def error(self, cause: Exception, types: Sequence[Any]) -> MXNetError:
+        """`cause`, restated for the user with the operator's name and the inputs' types."""
+        text = str(cause).strip() or type(cause).__name__
+        if not isinstance(cause, MXNetError):
+            text = text.splitlines()[0]
+        inputs = ", ".join(f"{each.dtype} {each.shape}" for each in types)
+        return as_mxnet_error(cause, f"{self.name}: {text}" + (f" (inputs: {inputs})" if inputs else ""))
+
+
+class OperatorCall(Call):
+    """A registered operator. Its inputs are the user's, then the plan and the key's words if it has them."""
+
+    def __init__(self, op: Operator, attrs: Attrs, train: bool) -> None:
+        super().__init__()
+        self.op, self.given, self.attrs, self.train = op, attrs, op.parse(attrs, skip=op.traced), train
+        self.name, self.on_numpy, self.costly = op.name, op.on_numpy, op.costly
+        #: How many inputs the engine adds to the user's.
+        self.extras = op.draws + (op.plan is not None)
+        shape = self.attrs.get("shape")
+        self.stated_size = abs(int(np.prod(shape))) if shape and None not in shape else 0
+
+    def scalar_dtypes(self, types: Sequence[Any]) -> list[np.dtype]:
+        return self.op.scalar_dtypes(types[: len(types) - self.extras], self.attrs)
+
+    def evaluate(
+        self, arrays: Sequence[Array], scalars: Sequence[Any], xp: Namespace, rng: type[Rng], require: Require
+    ) -> Results:
+        op, source, plan = self.op, None, None
+        if op.draws:
+            arrays, source = arrays[:-1], rng(arrays[-1])
+        if op.plan is not None:
+            arrays, plan = arrays[:-1], arrays[-1]
+        attrs = {**self.attrs, **dict(zip(op.traced, scalars))} if scalars else self.attrs
+        return op.apply(arrays, attrs, Environment(xp, source, self.train, require, plan))
+
+    def error(self, cause: Exception, types: Sequence[Any]) -> MXNetError:
+        return super().error(cause, types[: len(types) - self.extras])
+
+
+_calls = BoundedCache(8192)
+
+
+def bind(op: Operator, attrs: Attrs) -> tuple[OperatorCall, Sequence[Any]]:
+    """Split `attrs` into the call that the static ones make, and the traced numbers."""
+    scalars: Sequence[Any] = ()
+    if op.traced:
+        attrs = dict(attrs)
+        scalars = [
+            _default(op, key) if (given := attrs.pop(key, None)) is None else given for key in op.traced
+        ]
+    train = op.reads_mode and state.training
+    key = (op, train, *attrs.items())
+    try:
+        call = _calls[key]
+    except TypeError:
+        key = (op, train, *((name, _hashable(value)) for name, value in attrs.items()))
+        call = _calls[key]
+    return call or _calls.keep(key, OperatorCall(op, dict(attrs), train)), scalars
+
+
+def _default(op: Operator, key: str) -> Any:
+    if op.defaults[key] is inspect.Parameter.empty:
+        raise MXNetTypeError(f"{op.name} needs the attribute {key!r}")
+    return op.defaults[key]
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        value = list(value.items())
+    return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value

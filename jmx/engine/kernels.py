@@ -1,0 +1,153 @@
+"""Kernels: a call at known input types, with its output types and the ways to run it alone."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jmx.base import MXNetError, MXNetTypeError, bfloat16
+from jmx.context import Context
+from jmx.engine.cache import BoundedCache
+from jmx.engine.calls import Call
+from jmx.engine.checks import Condition, Requirements
+from jmx.engine.statistics import note, totals
+from jmx.engine.values import ArrayType, array_type
+from jmx.ops.attributes import Array, number_converter
+from jmx.ops.rng import NumpyTierRng, Rng
+
+#: Up to this many elements, NumPy runs an operator in far less time than XLA takes to compile it.
+NUMPY_ELEMENTS = 1 << 20
+
+
+class Kernel:
+    """Its results are the call's outputs, then new values for the inputs in `updated`, then any flags."""
+
+    def __init__(self, call: Call, in_types: Sequence[ArrayType], ctx: Context) -> None:
+        self.call, self.in_types, self.ctx, self.device = call, in_types, ctx, ctx.device
+        for each in in_types:
+            check_one_device(call, ctx, each.ctx)
+        self.scalar_dtypes = call.scalar_dtypes(in_types)
+        self._converters = [number_converter(dtype) for dtype in self.scalar_dtypes]
+        self.elements = sum(each.size for each in in_types) + call.stated_size
+        self.on_numpy = (
+            call.on_numpy
+            and ctx.is_cpu
+            and self.elements <= NUMPY_ELEMENTS
+            and all(each.dtype != bfloat16 for each in in_types)
+        )
+        self.updated: tuple[int, ...] = ()
+        self.conditions: list[Condition] = []
+        try:
+            self.out_types = [array_type(each.shape, each.dtype, ctx) for each in self._probe()]
+        except Exception as cause:
+            raise call.error(cause, in_types) from None
+        #: Compiled alone, by whether the first input is donated.
+        self.executables: dict[bool, Any] = {}
+        #: How many new traces were compiled whole because this kernel had no executable.
+        self.misses = 0
+        #: Kernels made from this one, such as its forward with residuals.
+        self.derived: dict[Any, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"{self.call.name}({', '.join(map(repr, self.in_types))})"
+
+    def _probe(self) -> Sequence[Any]:
+        """Stand-ins for the results. A small run on zeros is far quicker than tracing."""
+        if self.on_numpy:
+            arrays = [np.zeros(each.shape, each.dtype) for each in self.in_types]
+            with np.errstate(all="ignore"):
+                return self._results(arrays, [each.type(1) for each in self.scalar_dtypes], np, _ZeroRng)
+        with jax.enable_x64(True):
+            return self.traced.eval_shape(*self.abstract_arguments())
+
+    def abstract_arguments(self) -> list[jax.ShapeDtypeStruct]:
+        arrays = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in self.in_types]
+        return arrays + [jax.ShapeDtypeStruct((), dtype) for dtype in self.scalar_dtypes]
+
+    def numbers(self, scalars: Sequence[Any]) -> list[Any]:
+        """The user's traced numbers, as Python numbers that their dtypes can hold."""
+        try:
+            return [convert(each) for convert, each in zip(self._converters, scalars)]
+        except (TypeError, ValueError, OverflowError) as cause:
+            raise MXNetTypeError(
+                f"{self.call.name}: cannot use {list(scalars)} as numbers: {cause}"
+            ) from None
+
+    def _results(
+        self, arrays: Sequence[Array], scalars: Sequence[Any], xp: Any, rng: type[Rng]
+    ) -> list[Array]:
+        require = Requirements(xp)
+        outputs, updates = self.call.evaluate(arrays, scalars, xp, rng, require)
+        self.updated, self.conditions = tuple(updates), require.conditions
+        results = [*outputs, *updates.values()]
+        return [*results, xp.stack(require.flags)] if require.flags else results
+
+    @functools.cached_property
+    def traced(self) -> Any:
+        """The kernel as a jitted function of its arrays and then its numbers, so that it is traced once."""
+
+        def function(*arguments: Array) -> list[Array]:
+            count = len(self.in_types)
+            return [
+                _strongly_typed(each)
+                for each in self._results(arguments[:count], arguments[count:], jnp, Rng)
+            ]
+
+        function.__name__ = self.call.name
+        return jax.jit(function)
+
+    def run(self, arrays: Sequence[Array], numbers: Sequence[Any], donate_first: bool = False) -> list[Array]:
+        """Run alone. The caller has entered `jax.enable_x64` and silenced NumPy's warnings."""
+        scalars = [dtype.type(each) for dtype, each in zip(self.scalar_dtypes, numbers)]
+        if self.on_numpy:
+            totals.numpy_calls += 1
+            results = self._results([np.asarray(each) for each in arrays], scalars, np, NumpyTierRng)
+            return [np.asarray(each) for each in results]
+        if donate_first not in self.executables:
+            self.executables[donate_first] = compile_for(
+                self.device, self.traced, self.abstract_arguments(), [0] * donate_first, f"{self} alone"
+            )
+        totals.programs_run += 1
+        return self.executables[donate_first](*arrays, *scalars)
+
+
+def check_one_device(call: Call, ctx: Context, other: Context) -> None:
+    if ctx.device != other.device:
+        raise MXNetError(f"{call.name}: inputs are on {ctx} and {other}; move one with as_in_context")
+
+
+class _ZeroRng(Rng):
+    def _draw(self, kind: str, size: int, dtype: np.dtype) -> Array:
+        return np.zeros(size, dtype)
+
+
+def _strongly_typed(array: Array) -> Array:
+    """A weak type would make the next kernel promote otherwise than it did when its types were found."""
+    if isinstance(array, jax.Array) and not jax.typeof(array).weak_type:
+        return array
+    return jnp.asarray(array, jnp.result_type(array))
+
+
+def compile_for(
+    device: Any, function: Callable[..., Any], arguments: Sequence[Any], donated: Sequence[int], cause: str
+) -> Any:
+    """Compile `function` ahead of time for one device. Every compile of the engine goes through here."""
+    totals.compiles += 1
+    note("compile", cause)
+    sharding = jax.sharding.SingleDeviceSharding(device)
+    jitted = jax.jit(function, in_shardings=sharding, out_shardings=sharding, donate_argnums=tuple(donated))
+    return jitted.lower(*arguments).compile()
+
+
+_kernels = BoundedCache(8192)
+
+
+def kernel_for(call: Call, types: Sequence[ArrayType], ctx: Context) -> Kernel:
+    """The kernel of this signature. Errors of shape and type are raised here, at the user's call."""
+    key = (call, ctx.name, *types)
+    return _kernels[key] or _kernels.keep(key, Kernel(call, types, ctx))

@@ -1,0 +1,186 @@
+"""A cut trace, and the two ways to run it: operator by operator, or as one XLA program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jmx.base import MXNetError
+from jmx.engine.kernels import NUMPY_ELEMENTS, Kernel, compile_for
+from jmx.engine.statistics import totals
+from jmx.engine.values import ArrayType, is_last_holder
+from jmx.ops.attributes import Array
+
+#: A kernel, then for each input the slot of an earlier result, or `~i` for input `i` of the trace.
+Entry = tuple[Any, ...]
+
+# Rough costs in microseconds, to weigh a compile against what it saves.
+_COMPILE_BASE, _COMPILE_PER_STEP, _SAVED_PER_STEP, _SAVED_PER_ELEMENT = 30_000, 3_000, 4, 0.0005
+# A trace that has run n times is expected to run this many times n more.
+_OPTIMISM = 10
+
+
+class Failure(NamedTuple):
+    """Stands for the results of an operator that could not run, and raises when one is used."""
+
+    error: MXNetError
+
+    def cut(self, cause: str) -> None:
+        raise type(self.error)(*self.error.args) from None
+
+
+class Step(NamedTuple):
+    kernel: Kernel
+    sources: Sequence[int]
+    results: slice
+    scalars: slice
+    #: The slots that no later step reads.
+    spent: list[int]
+
+
+class Schedule:
+    """The steps of a trace that its live values need."""
+
+    def __init__(self, entries: Sequence[Entry], live: Sequence[int], input_count: int) -> None:
+        self.live, self.runs = live, 0
+        self.program: Program | None = None
+        self.compilable, self._patience = True, 0.0
+        self.weight = len(entries) + 32
+        self.slots = slot = sum(len(entry[0].out_types) for entry in entries)
+        scalar = sum(len(entry[0].scalar_dtypes) for entry in entries)
+        #: None for an input that only dropped steps read.
+        self.input_types: list[ArrayType | None] = [None] * input_count
+        self.steps: list[Step] = []
+        needed = set(live)
+        for kernel, *sources in reversed(entries):
+            results = slice(slot - len(kernel.out_types), slot)
+            scalars = slice(scalar - len(kernel.scalar_dtypes), scalar)
+            slot, scalar = results.start, scalars.start
+            if needed.isdisjoint(range(results.start, results.stop)):
+                continue
+            self.steps.append(
+                Step(kernel, sources, results, scalars, [s for s in sources if s not in needed])
+            )
+            needed.update(sources)
+            for source, each in zip(sources, kernel.in_types):
+                if source < 0:
+                    self.input_types[~source] = each
+        self.steps.reverse()
+
+    def reason_to_compile(self, ends_step: bool) -> str | None:
+        """Why this run should compile the whole trace, if it should."""
+        self.runs += 1
+        length = len(self.steps)
+        if self.runs == 1:
+            kernels = {step.kernel for step in self.steps}
+            cold = [k for k in kernels if not (k.on_numpy or k.executables) and k.misses < 3]
+            if (len(cold) > 1 and 6 * len(cold) >= length) or (cold and ends_step and length <= 1024):
+                for kernel in cold:
+                    kernel.misses += 1
+                first = next(step.kernel for step in self.steps if step.kernel in cold)
+                return f"a new trace of {length} operators, in which {first} is new"
+            self._patience = self._repeats_that_pay(ends_step)
+        elif self.compilable and self.runs > self._patience:
+            return f"a trace of {length} operators that ran {self.runs - 1} times"
+        return None
+
+    def _repeats_that_pay(self, ends_step: bool) -> float:
+        length = len(self.steps)
+        if ends_step:
+            return max(2, length // 64)
+        if length <= 2 and all(step.kernel.on_numpy for step in self.steps):
+            return float("inf")
+        saved = sum(_SAVED_PER_STEP + _SAVED_PER_ELEMENT * step.kernel.elements for step in self.steps)
+        return max(2, (_COMPILE_BASE + _COMPILE_PER_STEP * length) / saved / _OPTIMISM)
+
+    def interpret(self, inputs: list[Array], scalars: Sequence[Any]) -> list[Array | Failure]:
+        """Run operator by operator. The inputs stay whole, so an interrupted run can start again."""
+        slots: list[Any] = [None] * self.slots + inputs[::-1]
+        failed = False
+        for kernel, sources, results, numbers, spent in self.steps:
+            donate = (
+                kernel.elements > NUMPY_ELEMENTS
+                and bool(sources)
+                and kernel.in_types[0] is kernel.out_types[0]
+                and spent.count(sources[0]) == 1
+                and is_last_holder(slots, sources[0])
+            )
+            arrays = [slots[source] for source in sources]
+            outcome = next((each for each in arrays if isinstance(each, Failure)), None) if failed else None
+            if outcome is None:
+                try:
+                    slots[results] = kernel.run(arrays, scalars[numbers], donate)
+                except Exception as cause:
+                    failed, outcome = True, Failure(kernel.call.error(cause, kernel.in_types))
+            if outcome is not None:
+                slots[results] = [outcome] * len(kernel.out_types)
+            del arrays
+            for source in spent:
+                slots[source] = None
+        return [slots[slot] for slot in self.live]
+
+
+class Program:
+    """A schedule as one XLA program. Its arguments are the inputs, and a vector of numbers per dtype."""
+
+    def __init__(self, schedule: Schedule, inputs: list[Array], cause: str) -> None:
+        steps = schedule.steps
+        types = {i: each for i, each in enumerate(schedule.input_types) if each is not None}
+        self._used = used = list(types)
+        groups: dict[np.dtype, list[int]] = {}
+        for step in steps:
+            for index, dtype in enumerate(step.kernel.scalar_dtypes, step.scalars.start):
+                groups.setdefault(dtype, []).append(index)
+        self._groups = list(groups.items())
+        self.donated, order = _pair_buffers(schedule, inputs)
+        self._order = np.argsort(order).tolist()
+        live = [schedule.live[i] for i in order]
+
+        def trace(*arguments: Array) -> list[Array]:
+            slots = {~i: argument for i, argument in zip(used, arguments)}
+            scalars: dict[int, Array] = {}
+            for indices, vector in zip(groups.values(), arguments[len(used) :]):
+                scalars.update(zip(indices, jax.numpy.unstack(vector)))
+            for kernel, sources, results, numbers, _ in steps:
+                given = [slots[s] for s in sources] + [scalars[i] for i in range(numbers.start, numbers.stop)]
+                slots.update(enumerate(kernel.traced(*given), results.start))
+            return [slots[slot] for slot in live]
+
+        arguments = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in types.values()]
+        arguments += [jax.ShapeDtypeStruct((len(indices),), dtype) for dtype, indices in self._groups]
+        positions = {i: position for position, i in enumerate(used)}
+        donated = [positions[i] for i in self.donated]
+        self.executable = compile_for(steps[0].kernel.device, trace, arguments, donated, cause)
+
+    def run(self, inputs: list[Array], scalars: Sequence[Any]) -> list[Array]:
+        for i in self.donated:
+            if not is_last_holder(inputs, i) and not isinstance(inputs[i], np.ndarray):
+                inputs[i] = jax.device_put(inputs[i], may_alias=False)
+        vectors = [np.array([scalars[i] for i in indices], dtype) for dtype, indices in self._groups]
+        totals.programs_run += 1
+        results = self.executable(*[inputs[i] for i in self._used], *vectors)
+        return [results[i] for i in self._order]
+
+
+def _pair_buffers(schedule: Schedule, inputs: list[Array]) -> tuple[list[int], list[int]]:
+    """The inputs to donate, and the order in which to return the outputs.
+
+    JAX gives each output the first free donated input of its type. A buffer that goes to any output but its
+    own successor (a weight's to the new weight) costs a copy, so successors come first, in the inputs' order.
+    """
+    origin: dict[int, int] = {}
+    for kernel, sources, results, _, _ in schedule.steps:
+        if not sources:
+            continue
+        outputs = len(kernel.out_types) - len(kernel.updated) - bool(kernel.conditions)
+        for offset, position in [(0, 0), *enumerate(kernel.updated, outputs)]:
+            source = sources[position]
+            if kernel.out_types[offset] is kernel.in_types[position] and (source < 0 or source in origin):
+                origin[results.start + offset] = ~source if source < 0 else origin[source]
+    successor = {origin[slot]: i for i, slot in enumerate(schedule.live) if slot in origin}
+    donated = [i for i in sorted(successor) if is_last_holder(inputs, i)]
+    first = dict.fromkeys(successor[i] for i in donated)
+    return donated, [*first, *(i for i in range(len(schedule.live)) if i not in first)]

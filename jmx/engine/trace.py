@@ -1,0 +1,175 @@
+"""The calls that a thread has made on a device and not yet run."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from jmx.engine.cache import BoundedCache
+from jmx.engine.kernels import Kernel
+from jmx.engine.schedules import Entry, Failure, Program, Schedule
+from jmx.engine.state import process, state
+from jmx.engine.statistics import note, totals
+from jmx.engine.values import Value, settle
+
+MOST_CALLS = 4096
+#: Of host data that only the trace keeps alive, such as the batches of a loop that never reads.
+MOST_HOST_BYTES = 1 << 28
+
+_schedules = BoundedCache(1 << 16)
+_all_traces: weakref.WeakSet[Trace] = weakref.WeakSet()
+_all_traces_lock = threading.Lock()
+
+
+class NeedsJax(RuntimeError):
+    """A forked process met work that only JAX can do, and JAX would hang there."""
+
+
+class Trace:
+    """Holds its inputs' data, and its results only weakly: a cut computes just those still referred to."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._last_results: list[weakref.ref[Value]] = []
+        self._start()
+        with _all_traces_lock:
+            _all_traces.add(self)
+
+    def _start(self) -> None:
+        self._entries: list[Entry] = []
+        self._results: list[weakref.ref[Value]] = []
+        self._scalars: list[Any] = []
+        self._inputs: list[Any] = []
+        self._input_numbers: dict[int, int] = {}
+        self._host_bytes = 0
+        self.ends_step = False
+
+    def record(self, kernel: Kernel, values: Sequence[Value], scalars: Sequence[Any]) -> list[Value]:
+        """Add a call, and give its pending results."""
+        if scalars:
+            scalars = kernel.numbers(scalars)
+        for value in values:
+            if value.trace is not self and value.trace is not None:
+                value.force("another thread's result")
+        with self._lock:
+            entry = (kernel, *[value.slot if value.data is None else self._input(value) for value in values])
+            entries, known = self._entries, self._results
+            length, first, numbers = len(entries), len(known), len(self._scalars)
+            try:
+                results = []
+                for each in kernel.out_types:
+                    result = Value(each, None, self, len(known))
+                    known.append(weakref.ref(result))
+                    results.append(result)
+                self._scalars += scalars
+                entries.append(entry)
+            except BaseException:  # Ctrl-C must not leave half a call behind.
+                del entries[length:], known[first:], self._scalars[numbers:]
+                raise
+        if length >= MOST_CALLS or self._host_bytes > MOST_HOST_BYTES:
+            self.cut("the bound on a trace's length and memory")
+        elif not process.lazy:
+            self.cut("laziness is off")
+        return results
+
+    def _input(self, value: Value) -> int:
+        number = self._input_numbers.get(id(value.data))
+        if number is None:
+            if type(value.data) is np.ndarray:
+                # A concrete value's slot counts the traces that have read it.
+                value.slot += 1
+                if value.slot == 1:
+                    self._host_bytes += value.data.nbytes
+                if value.slot == 2 or not value.type.ctx.is_cpu:
+                    settle(value)
+            self._inputs.append(value.data)
+            number = self._input_numbers[id(value.data)] = -len(self._inputs)
+        return number
+
+    def cut(self, cause: str) -> None:
+        """Start computing every result that something still refers to."""
+        with self._lock:
+            state.streak = 0
+            live = {slot: value for slot, ref in enumerate(self._results) if (value := ref()) is not None}
+            if not live:
+                self._start()
+                return
+            if process.forked:
+                raise NeedsJax(
+                    "this array was still pending when the process forked; call nd.waitall() first"
+                )
+            totals.cuts += 1
+            note("cut", cause)
+            key = (tuple(self._entries), tuple(live), len(self._inputs))
+            schedule = _schedules[key] or _schedules.keep(key, Schedule(*key))
+            with jax.core.eval_context(), jax.enable_x64(True), np.errstate(all="ignore"):
+                program = (schedule.program or self._compile(schedule)) if process.lazy else None
+                if program is None:
+                    self._deliver(live, schedule.interpret(self._inputs, self._scalars))
+                    return
+                with _interrupts_held() if program.donated else contextlib.nullcontext():
+                    self._deliver(live, self._run(program, len(live)))
+
+    def _compile(self, schedule: Schedule) -> Program | None:
+        if reason := schedule.reason_to_compile(self.ends_step):
+            try:
+                schedule.program = Program(schedule, self._inputs, reason)
+            except Exception as error:
+                # Run alone, the operator at fault fails under its own name, and spoils only its own results.
+                note("compile", f"failed: {error}".splitlines()[0])
+                schedule.compilable = False
+        return schedule.program
+
+    def _run(self, program: Program, count: int) -> list[Any]:
+        try:
+            return program.run(self._inputs, self._scalars)
+        except Exception as cause:  # Such as memory running out; the donated inputs are gone.
+            return [Failure(self._entries[-1][0].call.error(cause, []))] * count
+
+    def _deliver(self, live: dict[int, Value], results: Sequence[Any]) -> None:
+        for value, result in zip(live.values(), results):
+            if type(result) is Failure:
+                value.trace = result
+            else:
+                value.data, value.trace, value.slot = result, None, 0
+        self._last_results = self._results
+        self._start()
+
+    def wait(self) -> None:
+        """Block until the last cut's results exist."""
+        for ref in self._last_results:
+            if (value := ref()) is not None and isinstance(value.data, jax.Array):
+                value.data.block_until_ready()
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Keep Ctrl-C waiting: between a program's start and the storing of its outputs, nothing holds the data."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
+        yield
+        return
+    caught: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if caught:
+            signal.raise_signal(signal.SIGINT)
+
+
+def trace_on(device: Any) -> Trace:
+    """This thread's trace on `device`."""
+    return state.traces.get(device) or state.traces.setdefault(device, Trace())
+
+
+def all_traces() -> list[Trace]:
+    with _all_traces_lock:
+        return list(_all_traces)

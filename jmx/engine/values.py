@@ -1,0 +1,127 @@
+"""Values, which never change, and their types."""
+
+from __future__ import annotations
+
+import functools
+import math
+import sys
+import weakref
+from typing import Any
+
+import jax
+import numpy as np
+
+from jmx.context import Context
+from jmx.engine.state import state, under_transformation
+
+# XLA reads a host buffer in place if it starts at a multiple of this; small ones are as quickly copied.
+_ALIGNMENT, _WORTH_ALIGNING = 64, 1 << 16
+
+
+class ArrayType:
+    """A shape, a dtype and a placement. Equal types are one object, so signatures hash quickly."""
+
+    __slots__ = ("shape", "dtype", "ctx", "size", "__weakref__")
+
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype, ctx: Context) -> None:
+        self.shape, self.dtype, self.ctx, self.size = shape, dtype, ctx, math.prod(shape)
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}{list(self.shape)}"
+
+
+_living_types: weakref.WeakValueDictionary[tuple[Any, ...], ArrayType] = weakref.WeakValueDictionary()
+_contexts: dict[str, Context] = {}
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _intern(shape: tuple[int, ...], dtype: np.dtype, place: str) -> ArrayType:
+    return _living_types.setdefault((shape, dtype, place), ArrayType(shape, dtype, _contexts[place]))
+
+
+def array_type(shape: tuple[int, ...], dtype: np.dtype, ctx: Context) -> ArrayType:
+    if ctx.name not in _contexts:
+        if not ctx.is_cpu:
+            ctx.device  # noqa: B018  (raises if the accelerator is missing)
+        _contexts[ctx.name] = ctx
+    return _intern(shape, dtype, ctx.name)
+
+
+class Value:
+    """An array that never changes: `data`, or while that is None, output number `slot` of `trace`."""
+
+    __slots__ = ("type", "data", "trace", "slot", "__weakref__")
+
+    def __init__(self, type: ArrayType, data: Any = None, trace: Any = None, slot: int = 0) -> None:
+        self.type, self.data, self.trace, self.slot = type, data, trace, slot
+
+    def force(self, cause: str) -> Any:
+        """The NumPy array, JAX array or tracer, cutting the trace if need be."""
+        trace = self.trace
+        if trace is not None:
+            trace.cut(cause)
+            if self.trace is not None:  # Its operator failed, and left the error in the trace's place.
+                self.trace.cut(cause)
+        return self.data
+
+
+class InnerValue(Value):
+    """A value made inside the user's JAX transformation."""
+
+    __slots__ = ()
+
+
+def constant(data: Any, ctx: Context) -> Value:
+    """A value for `data`, which nothing else may change from now on."""
+    kind = InnerValue if under_transformation() and not state.host else Value
+    return kind(array_type(data.shape, data.dtype, ctx), data)
+
+
+def host_buffer(shape: tuple[int, ...], dtype: np.dtype, allocate: Any = np.empty) -> np.ndarray:
+    """A new NumPy array that XLA can read without a copy. With `np.zeros`, no page is touched yet."""
+    size = math.prod(shape) * dtype.itemsize
+    if size < _WORTH_ALIGNING:
+        return allocate(shape, dtype)
+    raw = allocate(size + _ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, raw, -_address(raw) % _ALIGNMENT)
+
+
+def host_copy(source: np.ndarray, dtype: np.dtype | None = None) -> np.ndarray:
+    """A private, contiguous copy of `source`."""
+    copy = host_buffer(source.shape, source.dtype if dtype is None else dtype)
+    copy[...] = source
+    return copy
+
+
+def _address(array: np.ndarray) -> int:
+    return array.__array_interface__["data"][0]
+
+
+def settle(value: Value) -> None:
+    """Put host data that a program is about to read where later programs need not copy it again."""
+    data, ctx = value.data, value.type.ctx
+    if not ctx.is_cpu:
+        with jax.enable_x64(True):
+            value.data = jax.device_put(data, ctx.device)
+    elif data.nbytes >= _WORTH_ALIGNING and (_address(data) % _ALIGNMENT or not data.flags.c_contiguous):
+        value.data = host_copy(data)
+
+
+def is_last_holder(holder: list[Any], index: int) -> bool:
+    """Whether `holder[index]` is the only reference to that array, so that it may be overwritten.
+
+    Values, traces, NumPy views and the results of `to_jax` all count, as each holds a reference.
+    """
+    return sys.getrefcount(holder[index]) == 2
+
+
+def owns_host_data(holder: Any) -> bool:
+    """Whether only `holder.value` can see its NumPy data, so that a write in place goes unnoticed."""
+    if sys.getrefcount(holder.value) != 2 or sys.getrefcount(holder.value.data) != 2:
+        return False
+    data = holder.value.data
+    if type(data) is not np.ndarray or not (data.flags.writeable and data.flags.c_contiguous):
+        return False
+    if data.base is None:
+        return True
+    return type(data.base) is np.ndarray and data.base.base is None and sys.getrefcount(data.base) == 2

@@ -1,0 +1,55 @@
+"""Python, NumPy and JAX data as engine values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import jax
+import numpy as np
+
+from jmx.base import FLOAT_DTYPES, MXNetTypeError, MXNetValueError
+from jmx.context import Context, context_of, current_context
+from jmx.engine.values import Value, constant, host_copy
+from jmx.ndarray.handle import Handle
+from jmx.ops.casting import cast
+
+
+def to_host(source: Any, dtype: np.dtype) -> np.ndarray:
+    """A private copy of `source` in `dtype`, cast as the operator casts."""
+    if type(source) is not np.ndarray:
+        try:
+            source = np.asarray(source)
+        except ValueError as error:
+            raise MXNetValueError(f"cannot make an array: {error}") from None
+    if source.dtype == dtype:
+        return host_copy(source)
+    try:
+        if source.dtype.kind in "cO" and any(each is None or np.iscomplexobj(each) for each in source.flat):
+            raise TypeError("it holds None or complex numbers")
+        with np.errstate(all="ignore"):
+            if source.dtype in FLOAT_DTYPES and dtype not in FLOAT_DTYPES:
+                source = np.asarray(cast(source, dtype=dtype, xp=np))
+            return host_copy(source, dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise MXNetTypeError(f"cannot make a {dtype} array from this data: {error}") from None
+
+
+def from_jax(array: jax.Array, ctx: Context | None = None) -> Any:
+    """An NDArray on the data of a JAX array or tracer. Nothing is copied, unless `ctx` is another device."""
+    if not isinstance(array, jax.Array):
+        raise MXNetTypeError(f"from_jax takes a JAX array, not {type(array).__name__}")
+    return Handle._dense(_jax_value(array, ctx))
+
+
+def _jax_value(array: jax.Array, ctx: Context | None) -> Value:
+    if isinstance(array, jax.core.Tracer):
+        return constant(array, ctx or current_context())
+    devices = array.devices()
+    if ctx is None:
+        ctx = current_context()
+        if devices != {ctx.device}:
+            ctx = context_of(min(array.sharding.addressable_devices, key=lambda device: device.id))
+    if devices != {ctx.device}:
+        with jax.core.eval_context(), jax.enable_x64(True):
+            array = jax.device_put(array, ctx.device)
+    return constant(array, ctx)

@@ -1,0 +1,279 @@
+"""`x[key]` and `x[key] = value`: which keys give views, and where a write happens."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jmx import util
+from jmx.base import MXNetIndexError, MXNetValueError, numeric_types, user_line
+from jmx.engine import dispatch
+from jmx.engine.calls import bind
+from jmx.engine.state import state
+from jmx.engine.values import constant
+from jmx.ndarray import tape
+from jmx.ndarray.conversion import from_jax, to_host
+from jmx.ndarray.handle import Handle
+from jmx.ndarray.invocation import check_writable, invoke, transfer
+from jmx.ops import OPERATORS
+from jmx.ops.access import ARRAY, fitted_shape
+from jmx.ops.attributes import Shape
+
+_WINDOW, _INDEX, _ASSIGN, _FIT, _CAST, _FULL = map(
+    OPERATORS.__getitem__, ["_window", "_index", "_assign", "_fit", "Cast", "_full"]
+)
+_EVERYTHING = slice(None)
+
+
+class Selection(NamedTuple):
+    """A key, as a block of the array and a pattern within the block. See `jmx.ops.access`."""
+
+    #: The key as NumPy takes it, with handles for the index arrays that are not on the host.
+    key: tuple[Any, ...]
+    starts: list[int]
+    spans: Shape
+    pattern: tuple[Any, ...]
+    arrays: list[Any]
+    shape: Shape
+    #: Where it begins in memory, if it is contiguous.
+    offset: int | None
+
+
+def _positions(item: Any) -> Any:
+    """An index array as NumPy integers or booleans, or as a handle while its values are not at hand."""
+    if isinstance(item, jax.Array):
+        item = from_jax(item)
+    if isinstance(item, Handle):
+        if item._cell.is_comparison and item._type.dtype != np.bool_:
+            message = "a comparison gives 0s and 1s, which index as positions; for a mask, add .astype(bool)"
+            warnings.warn_explicit(message, UserWarning, *user_line())
+        value = item._value
+        if type(value.data) is not np.ndarray and value.type.dtype != np.bool_ and not state.host:
+            return item
+        item = dispatch.read(value, "a boolean index")
+    array = np.asarray(item)
+    if array.dtype.kind not in "biuf":
+        raise MXNetIndexError(f"cannot index with {item!r}: use integers, slices, None, ... or arrays")
+    return array if array.dtype == np.bool_ else array.astype(np.int64)
+
+
+def _items(key: Any, shape: Shape) -> list[Any]:
+    """The key with one integer, slice or array per axis. None stays, and so does Ellipsis, as a separator."""
+    items: list[Any] = []
+    used = 0
+    for item in key if type(key) is tuple else (key,):
+        if item is not None and item is not Ellipsis:
+            if type(item) is not int and type(item) is not slice:
+                item = int(item) if isinstance(item, np.integer) else _positions(item)
+            used += item.ndim if type(item) is np.ndarray and item.dtype == np.bool_ else 1
+        items.append(item)
+    if used > len(shape):
+        raise MXNetIndexError(f"{used} indices are too many for an array of shape {shape}")
+    full: list[Any] = []
+    axis, missing = 0, len(shape) - used
+    for item in items:
+        if item is Ellipsis:
+            if missing < 0:
+                raise MXNetIndexError("a key can hold one ... at most")
+            full += [_EVERYTHING] * missing or [Ellipsis]
+            axis, missing = axis + missing, -1
+        elif type(item) is np.ndarray and item.dtype == np.bool_:
+            if not item.ndim or item.shape != shape[axis : axis + item.ndim]:
+                raise MXNetIndexError(
+                    f"a mask of shape {item.shape} does not fit axis {axis} of shape {shape}"
+                )
+            full += item.nonzero()
+            axis += item.ndim
+        else:
+            full.append(item)
+            axis += item is not None
+    return full + [_EVERYTHING] * missing
+
+
+def _outside(index: Any, axis: int, shape: Shape) -> MXNetIndexError:
+    return MXNetIndexError(f"index {index} is outside axis {axis} of an array of shape {shape}")
+
+
+def select(key: Any, shape: Shape) -> Selection:
+    """Check `key` against `shape`, and work out what it selects."""
+    items = _items(key, shape)
+    starts, spans, pattern, arrays, result = [], [], [], [], []
+    offset, contiguous, wide = 0, True, False
+    for item in items:
+        if item is None or item is Ellipsis:
+            pattern.append(item)
+            result += [1] * (item is None)
+            continue
+        axis = len(starts)
+        length = shape[axis]
+        if type(item) is int:
+            if not -length <= item < length:
+                raise _outside(item, axis, shape)
+            start, span, count, step = item % length, 1, 1, 1
+            pattern.append(0)
+        elif type(item) is slice:
+            start, span, count, step = _span(item, length)
+            pattern.append((step,))
+            result.append(count)
+        else:
+            if type(item) is np.ndarray and item.size:
+                for extreme in (item.min(), item.max()):
+                    if not -length <= extreme < length:
+                        raise _outside(extreme, axis, shape)
+            start, span, count, step, contiguous = 0, length, length, 1, False
+            pattern.append(ARRAY)
+            arrays.append(item)
+        # Once an axis selects several elements, every later one must select all of its own.
+        if step != 1 or (wide and count != length):
+            contiguous = False
+        wide = wide or count != 1
+        offset = offset * length + start
+        starts.append(start)
+        spans.append(span)
+    selected = _advanced_shape(pattern, arrays, result) if arrays else tuple(result)
+    return Selection(
+        tuple(items), starts, tuple(spans), tuple(pattern), arrays, selected, offset if contiguous else None
+    )
+
+
+def _span(item: slice, length: int) -> tuple[int, int, int, int]:
+    """The lowest position of a slice, the extent from there, the number of elements, and the step."""
+    if item == _EVERYTHING:
+        return 0, length, length, 1
+    chosen = range(*item.indices(length))
+    if len(chosen) <= 1:
+        return chosen[0] if chosen else 0, len(chosen), len(chosen), 1
+    return min(chosen[0], chosen[-1]), abs(chosen[-1] - chosen[0]) + 1, len(chosen), chosen.step
+
+
+def _advanced_shape(pattern: list[Any], arrays: list[Any], others: list[int]) -> Shape:
+    """NumPy's rule: the arrays' common shape takes their place if they stand together, and else comes first."""
+    try:
+        common = np.broadcast_shapes(*(each.shape for each in arrays))
+    except ValueError:
+        raise MXNetIndexError(
+            f"index arrays of shapes {[each.shape for each in arrays]} do not broadcast"
+        ) from None
+    places = [i for i, item in enumerate(pattern) if item in (0, ARRAY)]
+    together = places[-1] - places[0] == len(places) - 1
+    before = sum(item is not Ellipsis for item in pattern[: places[0]]) if together else 0
+    return (*others[:before], *common, *others[before:])
+
+
+def _index_inputs(array: Handle, selection: Selection) -> list[Handle]:
+    ctx, dtype = array._type.ctx, np.int32 if array._type.size < 2**31 else np.int64
+    return [
+        (each if each._type.ctx == ctx else transfer(each, ctx))._view(0, each._type.shape)
+        if isinstance(each, Handle)
+        else Handle(constant(np.array(each, dtype), ctx))
+        for each in (selection.starts, *selection.arrays)
+    ]
+
+
+def view(array: Handle, offset: int, shape: Shape) -> Any:
+    """A window into `array` that writes through, and that gradients flow through."""
+    window = array._view(offset, shape)
+    if state.recording and tape.links_of([array]):
+        taped = invoke(_WINDOW, [array], {"offset": offset, "shape": shape})
+        window._link, window._seen = taped._link, (array._cell.version, taped._value)
+    return window
+
+
+def get_item(array: Handle, key: Any) -> Any:
+    shape = array._type.shape
+    if type(key) is int and len(shape) > 1 and 0 <= key < shape[0]:
+        return view(array, key * math.prod(shape[1:]), shape[1:])
+    selection = select(key, shape)
+    result = selection.shape or (() if not shape or util.is_np_shape() else (1,))
+    if selection.offset is not None:
+        return view(array, selection.offset, result)
+    on_host = all(type(each) is np.ndarray for each in selection.arrays)
+    if on_host and type(array._cell.value.data) is np.ndarray and not (state.recording and array._link):
+        # NumPy's cost follows the selection, however large the array.
+        return Handle._dense(
+            constant(np.array(array._host_view()[selection.key]).reshape(result), array._type.ctx)
+        )
+    attrs = {"spans": selection.spans, "pattern": selection.pattern, "shape": result}
+    return invoke(_INDEX, [array, *_index_inputs(array, selection)], attrs)
+
+
+def _source(array: Handle, value: Any) -> Handle:
+    """The right side of an assignment, with the dtype and context of `array`."""
+    dtype, ctx = array._type.dtype, array._type.ctx
+    if not isinstance(value, Handle):
+        if not isinstance(value, jax.Array):
+            return Handle(constant(to_host(value, dtype), ctx))
+        value = from_jax(value)
+    if value._type.dtype != dtype:
+        value = invoke(_CAST, [value], {"dtype": dtype})
+    return value if value._type.ctx is ctx or value._type.ctx == ctx else transfer(value, ctx)
+
+
+def overwrite(array: Handle, value: Any) -> None:
+    """`array[:] = value`."""
+    target = array._type
+    if state.recording:
+        check_writable(array, partly=False)
+    if isinstance(value, numeric_types) and array._window is None:
+        source = invoke(
+            _FULL, [], {"shape": target.shape, "dtype": target.dtype, "value": value}, ctx=target.ctx
+        )
+    else:
+        source = _source(array, value)
+        if source._type.shape != target.shape:
+            _fitted_shape(source, target.shape)
+            source = invoke(_FIT, [source], {"shape": target.shape})
+    links = tape.links_of([source]) if state.recording else None
+    if links and target.size != array._cell.value.type.size:
+        check_writable(array, partly=True)
+    array._write(source._value)
+    if links:
+        array._link = links[0]
+
+
+def _fitted_shape(source: Handle, shape: Shape) -> Shape:
+    try:
+        return fitted_shape(source._type.shape, shape)
+    except ValueError as error:
+        raise MXNetValueError(str(error)) from None
+
+
+def set_item(array: Handle, key: Any, value: Any) -> None:
+    shape = array._type.shape
+    if type(key) is slice and key == _EVERYTHING:
+        return overwrite(array, value)
+    if type(key) is int and len(shape) > 1 and 0 <= key < shape[0]:
+        selected, offset = shape[1:], key * math.prod(shape[1:])
+        selection = None
+    else:
+        selection = select(key, shape)
+        selected, offset = selection.shape, selection.offset  # type: ignore[assignment]
+    source = _source(array, value)
+    fitted = source._type.shape if source._type.shape == selected else _fitted_shape(source, selected)
+    if offset is not None and math.prod(selected) == array._type.size:
+        return overwrite(array, view(invoke(_FIT, [source], {"shape": selected}), 0, shape))
+    if state.recording:
+        check_writable(array, partly=tape.links_of([source]) is not None)
+    indices = [each._value for each in selection.arrays if isinstance(each, Handle)] if selection else []
+    data = source._value
+    if array._writes_on_host([data, *indices]):
+        if indices:
+            selection = select(
+                tuple(each.asnumpy() if isinstance(each, Handle) else each for each in selection.key), shape
+            )
+        host = np.asarray(data.force("a write to part of a large array")).reshape(fitted)
+        array._host_array()[selection.key if selection else key] = host
+        return None
+    selection = selection or select(key, shape)
+    inputs = [
+        array._value,
+        source._view(0, fitted)._value,
+        *(each._value for each in _index_inputs(array, selection)),
+    ]
+    call, _ = bind(_ASSIGN, {"spans": selection.spans, "pattern": selection.pattern})
+    array._write(dispatch.run(call, inputs, (), array._type.ctx)[0][0], partial=True)
+    return None

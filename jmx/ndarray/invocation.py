@@ -1,0 +1,123 @@
+"""`invoke`, through which every front end calls an operator on arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from jmx.base import MXNetError, MXNetValueError
+from jmx.context import Context, current_context
+from jmx.engine import dispatch
+from jmx.engine.calls import bind
+from jmx.engine.state import state
+from jmx.engine.values import Value
+from jmx.ndarray import tape
+from jmx.ndarray.handle import Handle
+from jmx.ops import OPERATORS, Operator
+from jmx.ops.registry import Attrs
+
+_COPY = OPERATORS["_copy"]
+
+
+def invoke(
+    op: Operator, inputs: Sequence[Handle], attrs: Attrs, out: Any = None, ctx: Context | None = None
+) -> Any:
+    """Call `op`. Gives its output, or a list of them if there are several.
+
+    `out` is an array or a list of them to write to. `ctx` places the outputs of an operator with no input.
+    """
+    call, scalars = bind(op, attrs)
+    values = [array._value for array in inputs]
+    if ctx is None:
+        ctx = (
+            values[0].type.ctx if values else current_context() if out is None else _listed(out)[0]._type.ctx
+        )
+    if call.extras:
+        dispatch.supply_extras(call, values, scalars, ctx)
+    node = None
+    if state.recording and (links := tape.links_of(inputs)):
+        (results, updated), node = tape.record(call, values, scalars, ctx, links)
+    else:
+        results, updated = dispatch.run(call, values, scalars, ctx)
+    count = len(results) - len(updated)
+    if out is not None:
+        _check_targets(op, _listed(out), results[:count], inputs if node else ())
+    for position, value in zip(updated, results[count:]) if updated else ():
+        inputs[position]._write(relabelled(value, inputs[position]._type.ctx))
+    if out is not None:
+        for index, (target, value) in enumerate(zip(_listed(out), results)):
+            target._write(relabelled(value, target._type.ctx))
+            if node is not None:
+                target._link = node, index
+        return out
+    if count == 1:
+        array = Handle._dense(results[0])
+        if node is not None:
+            array._link = node, 0
+        return array
+    arrays = [Handle._dense(value) for value in results[:count]]
+    if node is not None:
+        for index, array in enumerate(arrays):
+            array._link = node, index
+    return arrays
+
+
+def _listed(out: Any) -> Sequence[Handle]:
+    return out if isinstance(out, list | tuple) else [out]
+
+
+def _check_targets(
+    op: Operator, targets: Sequence[Handle], results: Sequence[Value], taped: Sequence[Handle]
+) -> None:
+    if len(targets) != len(results):
+        raise MXNetValueError(f"{op.name} has {len(results)} outputs, but out holds {len(targets)}")
+    for target, value in zip(targets, results):
+        have, need = target._type, value.type
+        if have is not need and (have.shape != need.shape or have.dtype != need.dtype):
+            raise MXNetValueError(
+                f"{op.name}: cannot write a {need.dtype} result of shape {need.shape} "
+                f"to a {have.dtype} array of shape {have.shape}"
+            )
+        if state.recording:
+            check_writable(target, partly=any(target is each for each in taped))
+
+
+def check_writable(target: Handle, partly: bool) -> None:
+    """Refuse, while recording, a write that gradients could not follow.
+
+    `partly` says that a recorded value would be mixed with what `target` holds.
+    """
+    if partly or tape.links_of([target]):
+        raise MXNetError(
+            "while recording, arrays on the tape cannot be written in place or into part of another "
+            "(+=, x[i] = ...); make a new array instead, or write under autograd.pause()"
+        )
+
+
+def relabelled(value: Value, ctx: Context) -> Value:
+    """`value` on `ctx`. Where both contexts name one device, that is a step of the same program."""
+    source = value.type.ctx
+    if source is ctx or source == ctx:
+        return value
+    if value.data is None and source.device == ctx.device:
+        return dispatch.run(bind(_COPY, {})[0], [value], (), ctx)[0][0]
+    return dispatch.move(value, ctx)
+
+
+class _Transfer(tape.Node):
+    def __init__(self, links: Sequence[tape.Link | None], source: Context) -> None:
+        super().__init__(links)
+        self.source = source
+
+    def pull(self, heads: dict[int, tape.Taped], create_graph: bool) -> Sequence[tape.Taped | None]:
+        value, link = heads[0]
+        back = (_Transfer([link], value.type.ctx), 0) if create_graph and link else None
+        return [(relabelled(value, self.source), back)]
+
+
+def transfer(array: Handle, ctx: Context) -> Any:
+    """A copy of `array` on `ctx`, through which gradients flow back."""
+    copy = Handle._dense(relabelled(array._value, ctx))
+    if state.recording and (links := tape.links_of([array])):
+        copy._link = _Transfer(links, array._type.ctx), 0
+    return copy

@@ -1,0 +1,179 @@
+"""The tape: a graph of recorded calls that holds values, and the walk back through it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from jmx.base import FLOAT_DTYPES, MXNetError
+from jmx.context import Context
+from jmx.engine import derivatives, dispatch
+from jmx.engine.calls import Call, bind
+from jmx.engine.kernels import kernel_for
+from jmx.engine.state import state, under_transformation
+from jmx.engine.values import ArrayType, Value
+from jmx.ndarray.handle import Handle
+from jmx.ops import OPERATORS
+
+#: A node or a leaf, and which of its outputs.
+Link = tuple[Any, int]
+#: A value, and where it is on the tape if it is.
+Taped = tuple[Value, Link | None]
+
+_ADD = OPERATORS["elemwise_add"]
+_orders = itertools.count()
+
+
+class Leaf:
+    """An array whose gradient is wanted."""
+
+    freed = False
+    #: Whether backward has written the gradient since the last update.
+    fresh = False
+
+    def __init__(self, grad: Any, request: str) -> None:
+        self.grad, self.request = grad, request
+
+
+class Node:
+    """A recorded computation. `links` says where on the tape each input came from, if anywhere."""
+
+    freed = False
+
+    def __init__(self, links: Sequence[Link | None]) -> None:
+        self.links, self.order = links, next(_orders)
+
+    def pull(self, heads: dict[int, Taped], create_graph: bool) -> Sequence[Taped | None]:
+        """The gradient of each input, from those of some outputs."""
+        raise NotImplementedError
+
+    def free(self) -> None:
+        vars(self).clear()
+        self.freed = True
+
+
+class CallNode(Node):
+    split: Any = None
+    residuals: list[Value]
+
+    def __init__(
+        self, call: Call, values: Sequence[Value], scalars: Sequence[Any], links: Sequence[Link | None]
+    ) -> None:
+        self.call, self.values, self.scalars, self.links, self.order = (
+            call,
+            values,
+            scalars,
+            links,
+            next(_orders),
+        )
+        self.wanted = tuple(
+            [i for i, link in enumerate(links) if link and values[i].type.dtype in FLOAT_DTYPES]
+        )
+
+    def pull(self, heads: dict[int, Taped], create_graph: bool) -> Sequence[Taped | None]:
+        gradients: list[Taped | None] = [None] * len(self.links)
+        if not self.wanted:
+            return gradients
+        positions, ctx = tuple(sorted(heads)), self.values[0].type.ctx
+        if self.split is not None and not create_graph:
+            values = self.residuals + [heads[i][0] for i in positions]
+            results, _ = dispatch.run(self.split.backward(positions), values, (), ctx)
+            taped: Sequence[Taped] = [(each, None) for each in results]
+        else:
+            call = derivatives.pullback(self.call, self.wanted, positions)
+            inputs = [*itertools.zip_longest(self.values, self.links), *[heads[i] for i in positions]]
+            taped = _run(call, inputs, self.scalars, ctx, create_graph)
+        for position, gradient in zip(self.wanted, taped):
+            gradients[position] = gradient
+        return gradients
+
+
+def links_of(arrays: Sequence[Handle]) -> list[Link | None] | None:
+    """Where each array is on the tape, or None if none is. One whose graph has been freed is a constant."""
+    links = [None if (link := array._link) is None or link[0].freed else link for array in arrays]
+    return links if any(links) else None
+
+
+def record(
+    call: Call, values: Sequence[Value], scalars: Sequence[Any], ctx: Context, links: Sequence[Link | None]
+) -> tuple[dispatch.Outcome, Node]:
+    """Run `call`, and put it on the tape."""
+    node = CallNode(call, values, scalars, links)
+    if not (call.costly and node.wanted) or state.host or under_transformation():
+        return dispatch.run(call, values, scalars, ctx, lazy=True), node
+    kernel = kernel_for(call, [value.type for value in values], ctx)
+    node.split = derivatives.split(kernel, node.wanted)
+    outcome, node.residuals = dispatch.run_split(kernel, node.split, values, scalars)
+    return outcome, node
+
+
+def _run(
+    call: Call, inputs: Sequence[Taped], scalars: Sequence[Any], ctx: Context, on_tape: bool
+) -> list[Taped]:
+    values = [value for value, _ in inputs]
+    if not on_tape:
+        return [(each, None) for each in dispatch.run(call, values, scalars, ctx, lazy=True)[0]]
+    (results, _), node = record(call, values, scalars, ctx, [link for _, link in inputs])
+    return [(each, (node, i)) for i, each in enumerate(results)]
+
+
+def add(first: Taped, second: Taped, on_tape: bool = False) -> Taped:
+    return _run(bind(_ADD, {})[0], [first, second], (), first[0].type.ctx, on_tape)[0]
+
+
+def filled(operator: str, like: ArrayType) -> Taped:
+    """The result of `_ones` or `_zeros`, as a constant of the program that uses it."""
+    call, _ = bind(OPERATORS[operator], {"shape": like.shape, "dtype": like.dtype})
+    return _run(call, [], (), like.ctx, False)[0]
+
+
+def _reachable(heads: Sequence[Link]) -> tuple[list[Node], list[Leaf]]:
+    """The nodes behind `heads`, the latest first, and the leaves."""
+    seen = dict.fromkeys(source for source, _ in heads)
+    waiting, nodes, leaves = list(seen), [], []
+    while waiting:
+        source = waiting.pop()
+        if source.freed:
+            raise MXNetError("this graph was freed by an earlier backward; give that one retain_graph=True")
+        if type(source) is Leaf:
+            leaves.append(source)
+            continue
+        nodes.append(source)
+        for link in source.links:
+            if link is not None and link[0] not in seen:
+                seen[link[0]] = None
+                waiting.append(link[0])
+    nodes.sort(key=lambda node: -node.order)
+    return nodes, leaves
+
+
+def gradients(
+    heads: Sequence[tuple[Link, Taped]],
+    targets: Sequence[Link] | None,
+    retain_graph: bool,
+    create_graph: bool,
+) -> dict[Link, Taped | None]:
+    """The gradient at each of `targets` that `heads` depend on, or at every leaf. None stands for zeros."""
+    nodes, leaves = _reachable([link for link, _ in heads])
+    if targets is None:
+        targets = [(leaf, 0) for leaf in leaves]
+    sums: dict[Any, dict[int, Taped]] = {source: {} for source in (*nodes, *leaves)}
+    kept = {source for source, _ in targets}
+
+    def contribute(link: Link, gradient: Taped) -> None:
+        if gradient[0].type.dtype in FLOAT_DTYPES:
+            known, index = sums[link[0]], link[1]
+            known[index] = add(known[index], gradient, create_graph) if index in known else gradient
+
+    for link, gradient in heads:
+        contribute(link, gradient)
+    for node in nodes:
+        arrived = sums[node] if node in kept else sums.pop(node)
+        if arrived:
+            for source, each in zip(node.links, node.pull(arrived, create_graph)):
+                if source is not None and each is not None:
+                    contribute(source, each)
+        if not retain_graph:
+            node.free()
+    return {link: sums[link[0]].get(link[1]) for link in targets if link[0] in sums}
