@@ -27,7 +27,7 @@ def in_range(xp: Namespace, indices: Array, size: int, mode: Mode, require: Requ
         return xp.minimum(xp.maximum(indices, 0), size - 1)
     if mode == "raise":
         inside = (indices >= -size) & (indices < size)
-        require(inside.all(), f"an index is out of range for an axis of length {size}", IndexError)
+        require(inside, f"an index is out of range for an axis of length {size}", IndexError)
     return indices % max(size, 1)
 
 

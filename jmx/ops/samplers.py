@@ -34,11 +34,8 @@ class Source:
             raise TypeError(f"draws are floats, not {dtype}; randint draws integers")
         if min(shape, default=0) < 0:
             raise ValueError(f"shape={shape} has a negative size")
-        self.shape, self.dtype, self.rng, self.xp, self._require = shape, dtype, rng, xp, require
+        self.shape, self.dtype, self.rng, self.xp, self.require = shape, dtype, rng, xp, require
         self._wide = dtype if dtype == np.float64 else float32
-
-    def require(self, condition: Array, message: str) -> None:
-        self._require(condition.all(), message)
 
     def uniform(self) -> Array:
         return self.rng.uniform(self.shape, self.dtype)
@@ -54,20 +51,25 @@ class Source:
         return jax.random.poisson(self.rng.key(), rate, self.shape)
 
 
-def _shifted(xp: Namespace, offset: Array, product: Array) -> Array:
-    # The select keeps XLA from fusing the multiplication with the addition, which would round unlike NumPy.
-    return offset + (product if xp is np else xp.where(product == product, product, np.nan))
+def _affine(xp: Namespace, offset: Array, scale: Array, draws: Array) -> Array:
+    """`offset + scale * draws`, rounded alike on both tiers."""
+
+    def rounded(x: Array) -> Array:
+        # XLA would merge constant factors, and fuse the product into the sum. It cannot see through this.
+        return x if xp is np else xp.where(x == 0, -0.0, x)
+
+    return offset + rounded(scale * rounded(draws))
 
 
 def _uniform(source: Source, low: Array = 0.0, high: Array = 1.0) -> Array:
     """uniform on `[low, high)`"""
-    return _shifted(source.xp, low, (high - low) * source.uniform())
+    return _affine(source.xp, low, high - low, source.uniform())
 
 
 def _normal(source: Source, loc: Array = 0.0, scale: Array = 1.0) -> Array:
     """normal, given its mean and standard deviation"""
     source.require(scale >= 0, "the standard deviation must not be negative")
-    return _shifted(source.xp, loc, scale * source.normal())
+    return _affine(source.xp, loc, scale, source.normal())
 
 
 def _exponential(source: Source, lam: Array = 1.0) -> Array:
@@ -226,3 +228,28 @@ def multinomial(
     drawn, shape = xp.minimum(drawn, classes - 1), data.shape[:-1] + shape or (1,)
     result = positions_as(drawn, dtype, classes, require).reshape(shape)
     return (result, xp.log(xp.take_along_axis(weights, drawn, 1)).reshape(shape)) if get_prob else result
+
+
+@operator("_sample_unique_zipfian", outputs=2)
+def unique_zipfian(*, range_max: int, shape: Shape, rng: Rng) -> tuple[Array, Array]:
+    """Rows of distinct log-uniform classes below `range_max`, and the number of draws that each row took."""
+    if len(shape) != 2 or not 0 < shape[1] <= range_max:
+        raise ValueError(f"shape={shape} must be (rows, classes in a row), with at most range_max classes")
+    integer, real = widest(jnp, "int64"), widest(jnp, "float64")
+
+    def row(key: Array) -> tuple[Array, Array]:
+        def draw(state: tuple[Array, ...]) -> tuple[Array, ...]:
+            found, trials, classes, first_seen = state
+            exponent = jax.random.uniform(
+                jax.random.fold_in(key, trials), (), real, 0, math.log(range_max + 1)
+            )
+            drawn = jnp.expm1(exponent).astype(integer) % range_max
+            first_seen = first_seen.at[drawn].min(trials)
+            return found + (first_seen[drawn] == trials), trials + 1, classes.at[found].set(drawn), first_seen
+
+        zero, never = integer.type(0), jnp.full(range_max, np.iinfo(integer).max, integer)
+        start = zero, zero, jnp.zeros(shape[1], integer), never
+        _, trials, classes, _ = jax.lax.while_loop(lambda state: state[0] < shape[1], draw, start)
+        return classes, trials
+
+    return jax.lax.map(row, jax.random.split(rng.key(), shape[0]))

@@ -6,7 +6,8 @@ import itertools
 from collections.abc import Sequence
 
 from jmx.ops.arithmetic import same_dtype
-from jmx.ops.attributes import Array, Namespace, Shape
+from jmx.ops.attributes import Array, Namespace, Operand, Shape
+from jmx.ops.gathering import scatter
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.support import checked_axes, checked_axis
 
@@ -29,6 +30,23 @@ def window(ndim: int, begin: Bounds, end: Bounds, step: Bounds) -> tuple[slice, 
 def strided_slice(data: Array, *, begin: Bounds, end: Bounds, step: Bounds = (), xp: Namespace) -> Array:
     """A copy of `data[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...]`."""
     return data[window(data.ndim, begin, end, step)]
+
+
+@operator("_slice_assign", aliases=["_crop_assign"])
+def slice_assign(
+    lhs: Array, rhs: Array, *, begin: Bounds, end: Bounds, step: Bounds = (), xp: Namespace
+) -> Array:
+    """`lhs` with `rhs` in place of the part that `slice` would give."""
+    same_dtype(lhs, rhs)
+    return scatter(xp, lhs, window(lhs.ndim, begin, end, step), rhs)
+
+
+@operator("_slice_assign_scalar", aliases=["_crop_assign_scalar"])
+def slice_assign_scalar(
+    data: Array, *, scalar: Operand = 0, begin: Bounds, end: Bounds, step: Bounds = (), xp: Namespace
+) -> Array:
+    """`data` with `scalar` throughout the part that `slice` would give."""
+    return scatter(xp, data, window(data.ndim, begin, end, step), scalar)
 
 
 def checked_range(size: int, begin: int, end: int | None) -> tuple[int, int]:

@@ -78,5 +78,5 @@ def positions_as(positions: Array, dtype: DType, size: int, require: Any) -> Arr
     converted = positions.astype(dtype)
     if size - 1 > largest_exact_integer(dtype):
         exact = converted.astype(positions.dtype) == positions
-        require(exact.all(), f"found an index that {dtype} cannot hold; use a wider dtype")
+        require(exact, f"found an index that {dtype} cannot hold; use a wider dtype")
     return converted

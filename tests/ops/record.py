@@ -14,7 +14,7 @@ import numpy as np
 
 sys.path[0] = str(pathlib.Path(__file__).parents[1])
 
-from ops.cases import FAMILIES, HERE, cases_of
+from ops.cases import FAMILIES, HERE, cases_of  # noqa: E402
 
 
 def encode(array):

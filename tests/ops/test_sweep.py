@@ -93,5 +93,5 @@ def test_finite_differences_object_to_a_slightly_wrong_gradient(error):
 
 
 def test_one_failing_case_fails_its_family_by_name():
-    with pytest.raises(AssertionError, match="0\n.*ZeroDivisionError"):
+    with pytest.raises(AssertionError, match=r"0\n.*ZeroDivisionError"):
         sweep.check_each([1, 0, 2], lambda case: 1 / case)

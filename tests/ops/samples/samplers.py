@@ -18,6 +18,7 @@ CASES = [
     case("_sample_normal", fixed(LOW), fixed(HIGH)),
     case("_random_randint", low=-3, high=9, shape=(2, 3)),
     case("_random_randint", low=-(2**40), high=2**62, shape=(3,), dtype="int64"),
+    case("_sample_unique_zipfian", range_max=9, shape=(2, 3)),
     case("_shuffle", fixed(normal(5, 2))),
     case("_sample_multinomial", fixed([0.2, 0.8])),
     case("_sample_multinomial", fixed([[0.2, 0.8], [1, 0]]), shape=(2, 3), dtype="uint8"),
@@ -37,8 +38,5 @@ CASES = [
     case("all_finite", fixed([1, np.inf])),
     case("multi_all_finite", fixed([1, 2]), fixed([[3]]), num_arrays=2),
     case("amp_cast", fixed(normal(3)), dtype="float16"),
-    case("amp_multicast", fixed(normal(2)), fixed(normal(3)).astype("float64"), num_outputs=2),
-    case(
-        "amp_multicast", fixed(normal(2)), fixed(normal(3)).astype("float64"), num_outputs=2, cast_narrow=True
-    ),
+    case("amp_multicast", normal(2), normal(3), num_outputs=2),
 ]

@@ -26,6 +26,10 @@ CASES = [
     case("size_array", fixed(X)),
     case("slice", X, begin=(0, 1), end=(1, None)),
     case("slice", X, begin=(None, -1, 3), end=(None, None, 0), step=(None, -1, -2)),
+    case("_slice_assign", normal(3, 2), normal(2, 1), begin=(0, 1), end=(3, 2), step=(2, 1)).better_gradient(
+        "none"
+    ),
+    case("_slice_assign_scalar", fixed(X), scalar=5, begin=(1, 0), end=(2, 2)),
     case("slice_axis", X, axis=-1, begin=1, end=-1),
     case("slice_axis", X, axis=1, begin=-2, end=None),
     case("slice_like", X, normal(1, 2, 3)),
