@@ -27,7 +27,8 @@ DTYPE_FLAGS: dict[np.dtype, int] = {
 FLAG_DTYPES = {flag: dtype for dtype, flag in DTYPE_FLAGS.items()}
 FLOAT_DTYPES = frozenset(map(np.dtype, ("float16", "bfloat16", "float32", "float64")))
 
-_PACKAGE = os.path.dirname(__file__) + os.sep
+# NumPy's decorators put frames of their own between ours.
+_PACKAGES = tuple(os.path.dirname(path) + os.sep for path in (__file__, np.__file__))
 
 
 class MXNetError(RuntimeError):
@@ -73,6 +74,6 @@ def as_dtype(spec: Any) -> np.dtype:
 def user_line() -> tuple[str, int]:
     """The file and line of the innermost caller outside jmx."""
     frame = sys._getframe(1)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGES):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
