@@ -118,7 +118,7 @@ def onehot_encode(indices: NDArray, out: NDArray) -> NDArray:
 def _binary(
     name: str, on_numbers: Callable[..., Any], arrays: str = "", number: str = "", first: str = ""
 ) -> Any:
-    """A function of two operands, each an array or a number. `first` names the operator for a number first."""
+    """A function of two arrays or numbers. `first` names the operator for a number on the left."""
     number = number or arrays or name
     both, number_last = nd_function(f"broadcast_{arrays or name}"), nd_function(f"_{number}_scalar")
     number_first = nd_function(f"_{first or number}_scalar")

@@ -203,6 +203,17 @@ def check_bounds(low: int, high: int, dtype: Any) -> None:
         raise MXNetValueError(f"randint: [{low}, {high}) does not fit in {dtype}; choose a wider dtype")
 
 
-_public = Samplers(nd_function).public()
-globals().update(_public)
-__all__ = list(_public)
+_samplers = Samplers(nd_function)
+uniform, uniform_like = _samplers.uniform, nd_function("_random_uniform_like")
+normal, normal_like = _samplers.normal, nd_function("_random_normal_like")
+exponential, exponential_like = _samplers.exponential, nd_function("_random_exponential_like")
+gamma, gamma_like = _samplers.gamma, nd_function("_random_gamma_like")
+poisson, poisson_like = _samplers.poisson, nd_function("_random_poisson_like")
+negative_binomial = _samplers.negative_binomial
+negative_binomial_like = nd_function("_random_negative_binomial_like")
+generalized_negative_binomial = _samplers.generalized_negative_binomial
+generalized_negative_binomial_like = nd_function("_random_generalized_negative_binomial_like")
+randn, randint = _samplers.randn, _samplers.randint
+multinomial, shuffle = _samplers.multinomial, _samplers.shuffle
+
+__all__ = list(_samplers.public())
