@@ -12,7 +12,7 @@ import numpy as np
 from jmx.base import MXNetError, bfloat16
 from jmx.context import Context
 from jmx.engine import checks, keys
-from jmx.engine.calls import Call, OperatorCall
+from jmx.engine.calls import Call, OperatorCall, Results
 from jmx.engine.kernels import Kernel, check_one_device, kernel_for
 from jmx.engine.state import process, state, under_transformation
 from jmx.engine.statistics import totals
@@ -82,7 +82,6 @@ def run_split(
     return (results, kernel.updated), [known[source] for source in split.sources]
 
 
-@np.errstate(all="ignore")
 def run_on_numpy(call: Call, values: Sequence[Value], scalars: Sequence[Any], ctx: Context) -> Outcome:
     """Run `call` at once, whatever the size."""
     arrays = [
@@ -94,9 +93,7 @@ def run_on_numpy(call: Call, values: Sequence[Value], scalars: Sequence[Any], ct
             check_one_device(call, ctx, value.type.ctx)
     require = checks.Requirements(np)
     try:
-        outputs, updates = call.evaluate(
-            arrays, scalars, np, HostRng if state.host else NumpyTierRng, require
-        )
+        outputs, updates = _quietly(call, arrays, scalars, require)
     except Exception as cause:
         raise call.error(cause, arrays) from None
     totals.numpy_calls += 1
@@ -107,6 +104,13 @@ def run_on_numpy(call: Call, values: Sequence[Value], scalars: Sequence[Any], ct
     if require.flags and not all(require.flags):
         checks.expect(call.name, require.conditions, constant(np.array(require.flags), ctx))
     return results, tuple(updates)
+
+
+@np.errstate(all="ignore")
+def _quietly(
+    call: Call, arrays: Sequence[Any], scalars: Sequence[Any], require: checks.Requirements
+) -> Results:
+    return call.evaluate(arrays, scalars, np, HostRng if state.host else NumpyTierRng, require)
 
 
 def _run_in_host_mode(call: Call, values: Sequence[Value], scalars: Sequence[Any], ctx: Context) -> Outcome:

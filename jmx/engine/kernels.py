@@ -61,7 +61,9 @@ class Kernel:
         if self.on_numpy:
             arrays = [np.zeros(each.shape, each.dtype) for each in self.in_types]
             with np.errstate(all="ignore"):
-                return self._results(arrays, [each.type(1) for each in self.scalar_dtypes], np, _ZeroRng)
+                return self._results(
+                    arrays, [each.type(each.kind not in "iu") for each in self.scalar_dtypes], np, _ZeroRng
+                )
         with jax.enable_x64(True):
             return self.traced.eval_shape(*self.abstract_arguments())
 

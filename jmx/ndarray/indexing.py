@@ -18,7 +18,7 @@ from jmx.engine.values import constant
 from jmx.ndarray import tape
 from jmx.ndarray.conversion import from_jax, to_host
 from jmx.ndarray.handle import Handle
-from jmx.ndarray.invocation import check_writable, invoke, transfer
+from jmx.ndarray.invocation import check_writable, invoke, is_part, transfer
 from jmx.ops import OPERATORS
 from jmx.ops.access import ARRAY, fitted_shape
 from jmx.ops.attributes import Shape
@@ -228,7 +228,7 @@ def overwrite(array: Handle, value: Any) -> None:
             _fitted_shape(source, target.shape)
             source = invoke(_FIT, [source], {"shape": target.shape})
     links = tape.links_of([source]) if state.recording else None
-    if links and target.size != array._cell.value.type.size:
+    if links and is_part(array):
         check_writable(array, partly=True)
     array._write(source._value)
     if links:

@@ -79,7 +79,13 @@ def _check_targets(
                 f"to a {have.dtype} array of shape {have.shape}"
             )
         if state.recording:
-            check_writable(target, partly=any(target is each for each in taped))
+            check_writable(
+                target, partly=bool(taped) and (is_part(target) or any(target is each for each in taped))
+            )
+
+
+def is_part(array: Handle) -> bool:
+    return array._type.size != array._cell.value.type.size
 
 
 def check_writable(target: Handle, partly: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import functools
 import operator
 import types
 import typing
@@ -47,6 +48,7 @@ Operand = Annotated[Any, Traced.OPERAND]
 Index = Annotated[Any, Traced.INDEX]
 
 
+@functools.cache
 def number_converter(dtype: np.dtype) -> Parser:
     """Turns a Python number into one that `dtype` holds: integers truncate, then wrap."""
     if dtype in FLOAT_DTYPES:

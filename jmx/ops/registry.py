@@ -10,6 +10,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -172,7 +173,7 @@ class Operator:
         keywords = dict(attrs)
         if self.traced:
             for key, dtype in zip(self.traced, self.scalar_dtypes(arrays, attrs)):
-                if isinstance(keywords[key], int | float):
+                if type(keywords[key]) is not dtype.type and not isinstance(keywords[key], jax.Array):
                     keywords[key] = dtype.type(number_converter(dtype)(keywords[key]))
         for field in self.needs:
             keywords[field] = getattr(environment, field)
