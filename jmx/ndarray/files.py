@@ -33,7 +33,7 @@ def _contents(array: Any) -> np.ndarray:
 
 
 def save(fname: Path, data: NDArray | list[NDArray] | Mapping[str, NDArray]) -> None:
-    """Write an array, a list of them or a dict of them, in MXNet's format or, by the suffix, as safetensors."""
+    """Write an array, or a list or dict of them, in MXNet's format or, by the suffix, as safetensors."""
     contents: Any
     if isinstance(data, Mapping):
         if not all(isinstance(name, str) for name in data):

@@ -1,0 +1,32 @@
+"""Crossing between NDArrays and NumPy with no copy, and without touching the engine's trace."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from jmx.context import Context, cpu
+from jmx.engine.values import constant, host_buffer
+from jmx.ndarray.ndarray import NDArray
+
+_CPU = cpu()
+
+
+def as_host(array: Any) -> np.ndarray:
+    """The contents of an NDArray or of any array-like, which the caller must not change."""
+    if isinstance(array, NDArray):
+        array = array._value.force("a read by the data pipeline")
+    return np.asarray(array)
+
+
+def adopt(data: np.ndarray, ctx: Context = _CPU) -> NDArray:
+    """An NDArray on `data`, which nothing else may change from now on."""
+    return NDArray(constant(data, ctx))
+
+
+def take_rows(source: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A new array of those rows, which must be in range."""
+    if not source.flags.c_contiguous:  # `take` would first copy all of it.
+        return source[rows]
+    return source.take(rows, 0, host_buffer((len(rows), *source.shape[1:]), source.dtype), "wrap")
