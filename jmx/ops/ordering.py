@@ -18,6 +18,16 @@ def _lines(data: Array, axis: int | None) -> tuple[Array, int]:
     return (data.reshape(-1), 0) if axis is None else (data, checked_axis(axis, data.ndim))
 
 
+def _clear_winners(keys: np.ndarray, is_ascend: bool, k: int) -> np.ndarray | None:
+    """The places of each line's first `k` without a sort, unless ties or NaNs blur where they end."""
+    rank = k - 1 if is_ascend else -k
+    bound = np.partition(keys, rank)[..., rank, None]
+    chosen = keys <= bound if is_ascend else ~(keys < bound)
+    if (np.count_nonzero(chosen, -1) != k).any():
+        return None
+    return (np.flatnonzero(chosen) % keys.shape[-1]).reshape(*keys.shape[:-1], k)
+
+
 def _order(xp: Namespace, data: Array, axis: int, is_ascend: bool, k: int) -> Array:
     """The positions of the first `k` values along `axis`, once sorted."""
     keys, size = stop_gradient(xp, data).swapaxes(axis, -1), data.shape[axis]
@@ -25,6 +35,10 @@ def _order(xp: Namespace, data: Array, axis: int, is_ascend: bool, k: int) -> Ar
         # Far faster than a sort, but it orders by bits: so zeros get one sign, and NaNs the right one.
         keys = xp.where(keys == 0, 0, -keys if is_ascend else keys)
         order = jax.lax.top_k(xp.where(xp.isnan(keys), -np.nan if is_ascend else np.nan, keys), k)[1]
+    elif xp is np and k < size and (places := _clear_winners(keys, is_ascend, k)) is not None:
+        order = np.take_along_axis(
+            places, _order(np, np.take_along_axis(keys, places, -1), -1, is_ascend, k), -1
+        )
     elif is_ascend:
         order = xp.argsort(keys, stable=True)[..., :k]
     else:
@@ -105,6 +119,7 @@ def histogram(
     bin_cnt: int | None = None,
     range: tuple[float, ...] | None = None,
     xp: Namespace,
+    require: Require,
 ) -> tuple[Array, Array]:
     """The int64 counts and the edges of bins: those in `bins`, or `bin_cnt` equal ones over `range`.
 
@@ -119,7 +134,10 @@ def histogram(
     if bins.ndim != 1 or bins.size < 2:
         raise ValueError("the bins must be a vector of at least two edges")
     values, edges, count = widened(stop_gradient(xp, data)).reshape(-1), widened(bins), bins.size - 1
+    require(edges[:-1] <= edges[1:], "the edges of the bins must rise")
+    if xp is np:
+        return np.histogram(values, np.maximum.accumulate(edges))[0], bins
     # Slot 0 is for values below the first edge, and the last slot for those above the last.
     slots = xp.where(values == edges[-1], count, xp.searchsorted(edges, values, side="right"))
-    counts = xp.bincount(slots, **{"minlength" if xp is np else "length": count + 2})
+    counts = xp.bincount(slots, length=count + 2)
     return counts[1:-1].astype(widest(xp, "int64")), bins

@@ -16,6 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jmx.base import FLOAT_DTYPES, as_dtype, float32
+from jmx.ops import variates
 from jmx.ops.attributes import Array, DType, Namespace, Operand, Scalar, Shape
 from jmx.ops.gradients import stop_gradient
 from jmx.ops.registry import Require, operator
@@ -29,13 +30,12 @@ IntegerType = Annotated[Any, lambda spec: int32 if str(spec) == "None" else as_d
 class Source:
     """What a distribution draws with: standard values of one shape and dtype."""
 
-    def __init__(self, shape: Shape, dtype: DType, rng: Rng, require: Require, xp: Namespace = jnp) -> None:
+    def __init__(self, shape: Shape, dtype: DType, rng: Rng, require: Require, xp: Namespace) -> None:
         if dtype not in FLOAT_DTYPES:
             raise TypeError(f"draws are floats, not {dtype}; randint draws integers")
         if min(shape, default=0) < 0:
             raise ValueError(f"shape={shape} has a negative size")
         self.shape, self.dtype, self.rng, self.xp, self.require = shape, dtype, rng, xp, require
-        self._wide = dtype if dtype == np.float64 else float32
 
     def uniform(self) -> Array:
         return self.rng.uniform(self.shape, self.dtype)
@@ -44,11 +44,10 @@ class Source:
         return self.rng.normal(self.shape, self.dtype)
 
     def gamma(self, alpha: Array) -> Array:
-        # The rejection loop would not end for a shape that is not positive, which `require` reports.
-        return jax.random.gamma(self.rng.key(), jnp.where(alpha > 0, alpha, 1), self.shape, self._wide)
+        return variates.gamma(self.xp, self.rng, alpha, self.shape)
 
     def poisson(self, rate: Array) -> Array:
-        return jax.random.poisson(self.rng.key(), rate, self.shape)
+        return variates.poisson(self.xp, self.rng, rate, self.shape)
 
 
 def _affine(xp: Namespace, offset: Array, scale: Array, draws: Array) -> Array:
@@ -99,8 +98,7 @@ def _negative_binomial(source: Source, k: Array = 1, p: Array = 1.0) -> Array:
 def _generalized_negative_binomial(source: Source, mu: Array = 1.0, alpha: Array = 1.0) -> Array:
     """negative binomial with mean `mu` and variance `mu + alpha * mu**2`"""
     source.require((mu >= 0) & (alpha >= 0), "mu and alpha must not be negative")
-    spread = jnp.where(alpha > 0, alpha, 1)
-    return source.poisson(jnp.where(alpha > 0, source.gamma(1 / spread) * spread * mu, mu))
+    return source.poisson(source.xp.where(alpha > 0, source.gamma(1 / alpha) * alpha * mu, mu))
 
 
 def declare(body: Callable[..., Any], doc: str, inputs: Sequence[str], **attributes: tuple[Any, Any]) -> None:
@@ -115,14 +113,12 @@ def declare(body: Callable[..., Any], doc: str, inputs: Sequence[str], **attribu
     vars(body)["__signature__"] = inspect.Signature(parameters)
 
 
-def _register(
-    draw: Callable[..., Array], *aliases: str, inputs: Sequence[str] = (), on_numpy: bool = False
-) -> None:
+def _register(draw: Callable[..., Array], *aliases: str, inputs: Sequence[str] = ()) -> None:
     name = draw.__name__
     numbers: dict[str, Any] = {
         p.name: (Scalar, p.default) for p in [*inspect.signature(draw).parameters.values()][1:]
     }
-    supplied: dict[str, Any] = dict.fromkeys(["rng", "require", "xp"][: 2 + on_numpy], (Any, None))
+    supplied: dict[str, Any] = dict.fromkeys(["rng", "require", "xp"], (Any, None))
     layout: dict[str, Any] = {"shape": (Shape | None, None), "dtype": (DType | None, None)}
 
     def sample(parameters: Sequence[Array], shape: Shape, dtype: DType | None, **environment: Any) -> Array:
@@ -138,7 +134,7 @@ def _register(
     def from_arrays(*arrays: Array, shape: Shape | None, dtype: DType | None, **environment: Any) -> Array:
         if len(arrays) != len(numbers) or arrays[0].shape != arrays[-1].shape:
             raise ValueError(f"expected {len(numbers)} arrays of parameters, of one shape")
-        outer, inner, xp = arrays[0].shape, shape or (), environment.get("xp", jnp)
+        outer, inner, xp = arrays[0].shape, shape or (), environment["xp"]
         parameters = [
             widened(stop_gradient(xp, array)).reshape(outer + (1,) * len(inner)) for array in arrays
         ]
@@ -154,9 +150,9 @@ def _register(
     operator(f"_sample{name}", aliases=[f"sample{name}"])(from_arrays)
 
 
-_register(_uniform, "uniform", on_numpy=True)
-_register(_normal, "normal", inputs=["mu", "sigma"], on_numpy=True)
-_register(_exponential, on_numpy=True)
+_register(_uniform, "uniform")
+_register(_normal, "normal", inputs=["mu", "sigma"])
+_register(_exponential)
 _register(_gamma)
 _register(_poisson)
 _register(_negative_binomial)
@@ -183,10 +179,12 @@ def randint(
     require(low <= last, "low must be less than high")
     if widest(xp, "uint64") != np.uint64:
         return jax.random.randint(rng.key(), shape, low, high, dtype)
-    quarters = (rng.uniform((*shape, 4)) * 2**16).astype("uint64")
-    bits = (quarters << np.array([0, 16, 32, 48], "uint64")).sum(-1)
-    span = xp.subtract(last, low).astype(unsigned).astype("uint64") + np.uint64(1)
-    return low + xp.where(span == 0, bits, bits % xp.maximum(span, np.uint64(1))).astype(dtype)
+    span = xp.subtract(last, low).astype(unsigned)
+    if dtype.itemsize < 8:
+        return low + (rng.uniform(shape, np.float64) * (span + np.float64(1))).astype(unsigned).astype(dtype)
+    upper, lower = (rng.uniform((2, *shape), np.float64) * 2**32).astype(unsigned)
+    bits, count = upper << np.uint64(32) | lower, span + np.uint64(1)
+    return low + xp.where(count == 0, bits, bits % xp.maximum(count, np.uint64(1))).astype(dtype)
 
 
 @operator("_shuffle", aliases=["shuffle"])
@@ -194,7 +192,7 @@ def shuffle(data: Array, *, xp: Namespace, rng: Rng) -> Array:
     """The entries of the first axis in a random order."""
     if not data.ndim:
         return data
-    return data[xp.argsort(rng.uniform(data.shape[:1], widest(xp, "float64")), stable=True)]
+    return data[xp.argsort(rng.uniform(data.shape[:1], widest(xp, "float64")), stable=False)]
 
 
 @operator("_sample_multinomial", aliases=["sample_multinomial"], outputs=lambda attrs: 1 + attrs["get_prob"])

@@ -141,6 +141,11 @@ def on_xla(family, case):
     return _result_of(case, _compiled_results(family))
 
 
+def is_random(case):
+    op = OPERATORS[case.op]
+    return op.draws and (case.train or not op.reads_mode or case.attrs.get("mode") == "always")
+
+
 def is_smooth(case):
     return case.smooth and case.variables()
 

@@ -23,7 +23,7 @@ def test_values_and_gradients_are_those_of_mxnet(family):
         if str(case) not in sweep.recorded(family):
             raise LookupError(f"not recorded; run tests/ops/record.py {family}")
         expected, actual = sweep.recorded(family)[str(case)], sweep.on_xla(family, case)
-        if OPERATORS[case.op].draws and (case.train or not OPERATORS[case.op].reads_mode):
+        if sweep.is_random(case):
             return sweep.assert_same_type(actual["outputs"], sweep.decode(expected["outputs"]))
         sweep.assert_same(actual["outputs"], sweep.decode(expected["outputs"]), case.tolerance)
         updates = {int(i): sweep.decode([new])[0] for i, new in expected.get("updates", {}).items()}

@@ -16,6 +16,7 @@ CASES = [
     case("_random_normal", loc=0.7, scale=1.9, shape=(50,), dtype="float64"),
     case("_random_uniform", shape=(2,), dtype="float16"),
     case("_sample_normal", fixed(LOW), fixed(HIGH)),
+    case("_sample_poisson", fixed([0, 4, 30, 1e5]), shape=(9,)),
     case("_random_randint", low=-3, high=9, shape=(2, 3)),
     case("_random_randint", low=-(2**40), high=2**62, shape=(3,), dtype="int64"),
     case("_sample_unique_zipfian", range_max=9, shape=(2, 3)),
