@@ -184,6 +184,8 @@ def _rminus_scalar(data=None, scalar=1, out=None, name=None) -> NDArray | Any:
     """The difference. The left operand is `scalar`."""
 def _rmod_scalar(data=None, scalar=1, out=None, name=None) -> NDArray | Any:
     """The remainder, with the divisor's sign; 0 for a divisor of 0. The left operand is `scalar`."""
+def _rnn_param_concat(*data, dim=1, out=None, name=None) -> NDArray | Any:
+    """Join the flattened weights of recurrent layers into the `parameters` of `RNN`."""
 def _rpower_scalar(data=None, scalar=1, out=None, name=None) -> NDArray | Any:
     """The left operand to the power of the right. The left operand is `scalar`."""
 def _sample_exponential(lam=None, shape=None, dtype=None, out=None, name=None) -> NDArray | Any:

@@ -30,7 +30,7 @@ class Composites:
     def split_v2(self, ary: Any, indices_or_sections: Any, axis: int = 0, squeeze_axis: bool = False) -> Any:
         """Cut `axis` into a number of equal parts, or at each of a sequence of positions."""
         if isinstance(indices_or_sections, integer_types):
-            cuts = {"indices": (), "sections": indices_or_sections}
+            cuts: dict[str, Any] = {"indices": (), "sections": indices_or_sections}
         else:
             cuts = {"indices": (0, *indices_or_sections)}
         return self._lookup("_split_v2")(ary, axis=axis, squeeze_axis=squeeze_axis, **cuts)

@@ -72,6 +72,8 @@ def Pooling(data=None, kernel=(), pool_type='max', global_pool=False, pooling_co
     """The maximum, mean, sum or `p_value`-norm of each window, or with `global_pool` of each channel."""
 def Pooling_v1(data=None, kernel=(), pool_type='max', global_pool=False, pooling_convention='valid', stride=(), pad=(), out=None, name=None) -> NDArray | Any:
     """The older `Pooling`, in which padding counts as zeros, for a maximum too."""
+def RNN(data=None, parameters=None, state=None, state_cell=None, sequence_length=None, state_size=None, num_layers=None, bidirectional=False, mode=None, p=0.0, state_outputs=False, projection_size=None, lstm_state_clip_min=None, lstm_state_clip_max=None, lstm_state_clip_nan=False, use_sequence_length=False, out=None, name=None) -> NDArray | Any:
+    """Run `num_layers` recurrent layers over `data`, whose axes are time, batch and features."""
 def Reshape(data=None, shape=(), reverse=False, target_shape=(), keep_highest=False, out=None, name=None) -> NDArray | Any:
     """The same values in another shape."""
 def SVMOutput(data=None, label=None, margin=1.0, regularization_coefficient=1.0, use_linear=False, out=None, name=None) -> NDArray | Any:
@@ -103,7 +105,7 @@ def add_n(*args, out=None, name=None) -> NDArray | Any:
 def all_finite(data=None, init_output=True, out=None, name=None) -> NDArray | Any:
     """1 if the input holds no infinity or NaN and otherwise 0, as float32 of shape `(1,)`."""
 def amp_cast(data=None, dtype=None, out=None, name=None) -> NDArray | Any:
-    """`Cast`, under the name that marks it as put in by mixed precision."""
+    """`Cast` for mixed precision: it leaves integers as they are."""
 def amp_multicast(*data, num_outputs=None, cast_narrow=False, out=None, name=None) -> NDArray | Any:
     """Convert the float inputs to the widest dtype among them, or with `cast_narrow` the narrowest."""
 def arccos(data=None, out=None, name=None) -> NDArray | Any:
@@ -415,7 +417,7 @@ def shuffle(data=None, out=None, name=None) -> NDArray | Any:
 def sigmoid(data=None, out=None, name=None) -> NDArray | Any:
     """`1 / (1 + exp(-x))`."""
 def sign(data=None, out=None, name=None) -> NDArray | Any:
-    """-1, 0 or 1, with the input's sign."""
+    """-1, 0 or 1, with the input's sign; 0 for NaN."""
 def sin(data=None, out=None, name=None) -> NDArray | Any:
     """The sine of an angle in radians."""
 def sinh(data=None, out=None, name=None) -> NDArray | Any:

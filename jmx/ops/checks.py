@@ -54,8 +54,8 @@ def all_finite(data: Array, *, init_output: bool = True, xp: Namespace) -> Array
 
 @operator()
 def amp_cast(data: Array, *, dtype: DType, xp: Namespace) -> Array:
-    """`Cast`, under the name that marks it as put in by mixed precision."""
-    return cast(data, dtype=dtype, xp=xp)
+    """`Cast` for mixed precision: it leaves integers as they are."""
+    return cast(data, dtype=dtype, xp=xp) if data.dtype in FLOAT_DTYPES else data
 
 
 @operator(outputs=lambda attrs: attrs["num_outputs"])

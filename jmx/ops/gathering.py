@@ -46,6 +46,8 @@ def take(
 ) -> Array:
     """The entries of `axis` at `indices`. One out of range is clipped (so -1 means 0), wraps or raises."""
     axis = checked_axis(axis, a.ndim)
+    if mode == "raise":
+        require(as_indices(xp, indices, a.shape[axis]) >= 0, "a negative index is out of range", IndexError)
     return a.take(in_range(xp, indices, a.shape[axis], mode, require), axis, mode="clip")
 
 

@@ -31,6 +31,7 @@ def _clear_winners(keys: np.ndarray, is_ascend: bool, k: int) -> np.ndarray | No
 def _order(xp: Namespace, data: Array, axis: int, is_ascend: bool, k: int) -> Array:
     """The positions of the first `k` values along `axis`, once sorted."""
     keys, size = stop_gradient(xp, data).swapaxes(axis, -1), data.shape[axis]
+    order: Array
     if xp is not np and k < size and keys.dtype in FLOAT_DTYPES:
         # Far faster than a sort, but it orders by bits: so zeros get one sign, and NaNs the right one.
         keys = xp.where(keys == 0, 0, -keys if is_ascend else keys)

@@ -220,7 +220,7 @@ def multinomial(
     require(usable, "the weights must be finite, not negative and not all zero")
     targets = (1 - rng.uniform((len(weights), math.prod(shape)), wide)) * total
     if xp is np:
-        drawn = np.array([*map(np.searchsorted, running, targets)], int32).reshape(targets.shape)
+        drawn: Array = np.array([*map(np.searchsorted, running, targets)], int32).reshape(targets.shape)
     else:
         drawn = jax.vmap(jnp.searchsorted)(running, targets)
     drawn, shape = xp.minimum(drawn, classes - 1), data.shape[:-1] + shape or (1,)

@@ -84,7 +84,7 @@ def _parts(xp: Namespace, data: Array, axis: int, starts: Sequence[int], squeeze
     parts = xp.split(data, starts, axis)[1:] if starts[0] else xp.split(data, starts[1:], axis)
     if squeeze_axis and any(part.shape[axis] != 1 for part in parts):
         raise ValueError("squeeze_axis needs parts of length 1")
-    return [part.squeeze(axis) for part in parts] if squeeze_axis and data.ndim > 1 else list(parts)
+    return [part.squeeze(axis) for part in parts] if squeeze_axis else list(parts)
 
 
 def _numbered_outputs(attrs: Attrs) -> list[str]:

@@ -107,8 +107,12 @@ def absolute(data: Array, *, xp: Namespace) -> Array:
 
 @operator()
 def sign(data: Array, *, xp: Namespace) -> Array:
-    """-1, 0 or 1, with the input's sign."""
-    return data if data.dtype == np.bool_ else xp.sign(data)
+    """-1, 0 or 1, with the input's sign; 0 for NaN."""
+    return (
+        (data != 0).astype(data.dtype)
+        if data.dtype.kind in "bu"
+        else (data > 0).astype(data.dtype) - (data < 0)
+    )
 
 
 @operator()
@@ -135,9 +139,11 @@ def relu(data: Array, *, xp: Namespace) -> Array:
     zero = data.dtype.type(0)
     if xp is np or data.dtype not in FLOAT_DTYPES:
         return xp.maximum(data, zero)
-    return with_tangent(
-        xp, lambda x: xp.maximum(x, zero), lambda d, out, x: xp.where(out > 0, d[0], zero), data
-    )
+
+    def tangent(d: tuple[Array], out: Array, x: Array) -> Array:
+        return xp.where(out == 0, zero, d[0] * xp.sign(out))  # The sign is 1, or hands on a NaN.
+
+    return with_tangent(xp, lambda x: xp.maximum(x, zero), tangent, data)
 
 
 @operator()

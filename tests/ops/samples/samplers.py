@@ -38,6 +38,7 @@ CASES = [
     case("_contrib_allclose", fixed([1, 2]), fixed([1.05, 2])),
     case("all_finite", fixed([1, np.inf])),
     case("multi_all_finite", fixed([1, 2]), fixed([[3]]), num_arrays=2),
+    case("amp_cast", values([1, 2]).astype("int32"), dtype="float16"),
     case("amp_cast", fixed(normal(3)), dtype="float16"),
     case("amp_multicast", normal(2), normal(3), num_outputs=2),
 ]
