@@ -87,12 +87,12 @@ def bind(op: Operator, attrs: Attrs) -> tuple[OperatorCall, Sequence[Any]]:
     """Split `attrs` into the call that the static ones make, and the traced numbers."""
     scalars: Sequence[Any] = ()
     if op.traced:
-        attrs = dict(attrs)
+        attrs = {**attrs}
         scalars = [
             _default(op, key) if (given := attrs.pop(key, None)) is None else given for key in op.traced
         ]
     train = op.reads_mode and state.training
-    key = (op, train, *attrs.items())
+    key = (op, train, *attrs.items()) if attrs or train else op
     try:
         call = _calls[key]
     except TypeError:

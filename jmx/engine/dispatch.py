@@ -64,7 +64,7 @@ def run(
             if elements <= _STREAK_ELEMENTS:
                 state.streak += 1
                 return run_on_numpy(call, values, scalars, ctx)
-    kernel = kernel_for(call, [value.type for value in values], ctx)
+    kernel = kernel_for(call, values, ctx)
     results = trace_on(kernel.device).record(kernel, values, scalars)
     if kernel.conditions:
         checks.expect(call.name, kernel.conditions, results.pop())
@@ -119,7 +119,7 @@ def _run_in_host_mode(call: Call, values: Sequence[Value], scalars: Sequence[Any
     if process.forked:
         raise NeedsJax(f"{call.name} needs JAX, which cannot run in a forked process")
     with jax.core.eval_context(), jax.enable_x64(True):
-        kernel = kernel_for(call, [value.type for value in values], ctx)
+        kernel = kernel_for(call, values, ctx)
         arrays = kernel.run([value.force("host mode") for value in values], kernel.numbers(scalars))
     results = [Value(each, np.asarray(array)) for each, array in zip(kernel.out_types, arrays)]
     if kernel.conditions:

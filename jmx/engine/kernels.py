@@ -16,7 +16,7 @@ from jmx.engine.cache import BoundedCache
 from jmx.engine.calls import Call
 from jmx.engine.checks import Condition, Requirements
 from jmx.engine.statistics import note, totals
-from jmx.engine.values import ArrayType, array_type
+from jmx.engine.values import ArrayType, Value, array_type
 from jmx.ops.attributes import Array, number_converter
 from jmx.ops.rng import NumpyTierRng, Rng
 
@@ -149,7 +149,9 @@ def compile_for(
 _kernels = BoundedCache(8192)
 
 
-def kernel_for(call: Call, types: Sequence[ArrayType], ctx: Context) -> Kernel:
+def kernel_for(call: Call, values: Sequence[Value], ctx: Context) -> Kernel:
     """The kernel of this signature. Errors of shape and type are raised here, at the user's call."""
-    key = (call, ctx.name, *types)
-    return _kernels[key] or _kernels.keep(key, Kernel(call, types, ctx))
+    key: tuple[Any, ...] = (call, ctx.name)
+    for value in values:
+        key += (value.type,)
+    return _kernels[key] or _kernels.keep(key, Kernel(call, key[2:], ctx))

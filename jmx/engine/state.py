@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import jax
-from jax.extend.core import get_opaque_trace_state
+from jax.extend.core import find_top_trace
 
 with jax.core.eval_context():
-    _UNTRANSFORMED = get_opaque_trace_state()
+    _UNTRANSFORMED = find_top_trace(())
 
 
 class ThreadState(threading.local):
@@ -51,7 +51,7 @@ if hasattr(os, "register_at_fork"):
 
 def under_transformation() -> bool:
     """Whether the caller is inside `jax.jit`, `jax.grad`, `jax.vmap` or the like."""
-    return not get_opaque_trace_state() == _UNTRANSFORMED  # noqa: SIM201  (== is the quicker method)
+    return find_top_trace(()) is not _UNTRANSFORMED
 
 
 @contextlib.contextmanager

@@ -17,12 +17,13 @@ from jmx.engine.kernels import Kernel
 from jmx.engine.schedules import Entry, Failure, Program, Schedule
 from jmx.engine.state import process, state
 from jmx.engine.statistics import note, totals
-from jmx.engine.values import Value, settle
+from jmx.engine.values import Value, settle, shared_positions
 
 MOST_CALLS = 4096
 #: Of host data that only the trace keeps alive, such as the batches of a loop that never reads.
 MOST_HOST_BYTES = 1 << 28
 
+_new = object.__new__
 _schedules = BoundedCache(1 << 16)
 _all_traces: weakref.WeakSet[Trace] = weakref.WeakSet()
 _all_traces_lock = threading.Lock()
@@ -33,7 +34,7 @@ class NeedsJax(RuntimeError):
 
 
 class Trace:
-    """Holds its inputs' data, and its results only weakly: a cut computes just those still referred to."""
+    """A cut computes just the results that something besides the trace still refers to."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -44,7 +45,7 @@ class Trace:
 
     def _start(self) -> None:
         self._entries: list[Entry] = []
-        self._results: list[weakref.ref[Value]] = []
+        self._results: list[Value] = []
         self._scalars: list[Any] = []
         self._inputs: list[Any] = []
         self._input_numbers: dict[int, int] = {}
@@ -59,21 +60,26 @@ class Trace:
             if value.trace is not self and value.trace is not None:
                 value.force("another thread's result")
         with self._lock:
-            entry = (kernel, *[value.slot if value.data is None else self._input(value) for value in values])
-            entries, known = self._entries, self._results
-            length, first, numbers = len(entries), len(known), len(self._scalars)
+            entry: Entry = (kernel,)
+            for value in values:
+                entry += (value.slot if value.data is None else self._input(value),)
+            known = self._results
+            first = slot = len(known)
             try:
-                results = []
                 for each in kernel.out_types:
-                    result = Value(each, None, self, len(known))
-                    known.append(weakref.ref(result))
-                    results.append(result)
+                    # Set here, as calling `Value` would add a tenth to the cost of a recorded call.
+                    result = _new(Value)
+                    result.type, result.data, result.trace, result.slot = each, None, self, slot
+                    known.append(result)
+                    slot += 1
                 self._scalars += scalars
-                entries.append(entry)
+                self._entries.append(entry)
             except BaseException:  # Ctrl-C must not leave half a call behind.
-                del entries[length:], known[first:], self._scalars[numbers:]
+                del known[sum(len(each[0].out_types) for each in self._entries) :]
+                del self._scalars[sum(len(each[0].scalar_dtypes) for each in self._entries) :]
                 raise
-        if length >= MOST_CALLS or self._host_bytes > MOST_HOST_BYTES:
+            results = known[first:]
+        if len(self._entries) >= MOST_CALLS or self._host_bytes > MOST_HOST_BYTES:
             self.cut("the bound on a trace's length and memory")
         elif not process.lazy:
             self.cut("laziness is off")
@@ -97,7 +103,7 @@ class Trace:
         """Start computing every result that something still refers to."""
         with self._lock:
             state.streak = 0
-            live = {slot: value for slot, ref in enumerate(self._results) if (value := ref()) is not None}
+            live = {slot: self._results[slot] for slot in shared_positions(self._results)}
             if not live:
                 self._start()
                 return
@@ -139,7 +145,7 @@ class Trace:
                 value.trace = result
             else:
                 value.data, value.trace, value.slot = result, None, 0
-        self._last_results = self._results
+        self._last_results = list(map(weakref.ref, live.values()))
         self._start()
 
     def wait(self) -> None:
@@ -167,7 +173,10 @@ def _interrupts_held() -> Iterator[None]:
 
 def trace_on(device: Any) -> Trace:
     """This thread's trace on `device`."""
-    return state.traces.get(device) or state.traces.setdefault(device, Trace())
+    try:
+        return state.traces[device]
+    except KeyError:
+        return state.traces.setdefault(device, Trace())
 
 
 def all_traces() -> list[Trace]:

@@ -115,6 +115,11 @@ def is_last_holder(holder: list[Any], index: int) -> bool:
     return sys.getrefcount(holder[index]) == 2
 
 
+def shared_positions(holder: list[Any]) -> list[int]:
+    """The positions of the items that something besides `holder` refers to."""
+    return [position for position, count in enumerate(map(sys.getrefcount, holder)) if count > 2]
+
+
 def owns_host_data(holder: Any) -> bool:
     """Whether only `holder.value` can see its NumPy data, so that a write in place goes unnoticed."""
     if sys.getrefcount(holder.value) != 2 or sys.getrefcount(holder.value.data) != 2:

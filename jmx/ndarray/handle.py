@@ -25,14 +25,12 @@ _MOST_PENDING_WRITES = 4
 class Cell:
     """The current value of an array and all its views."""
 
+    value: Value
     version = 0
     #: The partial writes recorded since the last whole one.
     pending_writes = 0
     #: Whether a comparison made the value, so that it is more likely a mask than positions.
     is_comparison = False
-
-    def __init__(self, value: Value) -> None:
-        self.value = value
 
     def put(self, value: Value) -> None:
         if (
@@ -65,7 +63,8 @@ class Handle:
     _link: tuple[Any, int] | None = None
 
     def __init__(self, value: Value) -> None:
-        self._cell = Cell(value)
+        self._cell = cell = Cell()
+        cell.value = value
 
     @property
     def _type(self) -> ArrayType:

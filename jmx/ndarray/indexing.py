@@ -187,6 +187,8 @@ def get_item(array: Handle, key: Any) -> Any:
     shape = array._type.shape
     if type(key) is int and len(shape) > 1 and 0 <= key < shape[0]:
         return view(array, key * math.prod(shape[1:]), shape[1:])
+    if type(key) is slice and key == _EVERYTHING:
+        return view(array, 0, shape)
     selection = select(key, shape)
     result = selection.shape or (() if not shape or util.is_np_shape() else (1,))
     if selection.offset is not None:

@@ -27,10 +27,16 @@ def invoke(
     `out` is an array or a list of them to write to. `ctx` places the outputs of an operator with no input.
     """
     call, scalars = bind(op, attrs)
-    values = [array._value for array in inputs]
+    values = []
+    for array in inputs:
+        values.append(array._cell.value if array._window is None else array._value)
     if ctx is None:
         ctx = (
-            values[0].type.ctx if values else current_context() if out is None else _listed(out)[0]._type.ctx
+            values[0].type.ctx
+            if values
+            else _listed(out)[0]._type.ctx
+            if out is not None
+            else current_context()
         )
     if call.extras:
         dispatch.supply_extras(call, values, scalars, ctx)
@@ -39,31 +45,29 @@ def invoke(
         (results, updated), node = tape.record(call, values, scalars, ctx, links)
     else:
         results, updated = dispatch.run(call, values, scalars, ctx)
-    count = len(results) - len(updated)
-    if out is not None:
-        _check_targets(op, _listed(out), results[:count], inputs if node else ())
-    for position, value in zip(updated, results[count:]) if updated else ():
-        inputs[position]._write(relabelled(value, inputs[position]._type.ctx))
-    if out is not None:
-        for index, (target, value) in enumerate(zip(_listed(out), results)):
-            target._write(relabelled(value, target._type.ctx))
-            if node is not None:
-                target._link = node, index
-        return out
-    if count == 1:
+    if out is None and len(results) == 1 and not updated:
         array = Handle._dense(results[0])
         if node is not None:
             array._link = node, 0
         return array
-    arrays = [Handle._dense(value) for value in results[:count]]
-    if node is not None:
-        for index, array in enumerate(arrays):
+    outputs = results[: len(results) - len(updated)]
+    if out is None:
+        arrays = [Handle._dense(value) for value in outputs]
+    else:
+        arrays = _listed(out)
+        _check_targets(op, arrays, outputs, inputs if node else ())
+    for position, value in zip(updated, results[len(outputs) :]):
+        inputs[position]._write(relabelled(value, inputs[position]._type.ctx))
+    for index, array in enumerate(arrays):
+        if out is not None:
+            array._write(relabelled(outputs[index], array._type.ctx))
+        if node is not None:
             array._link = node, index
-    return arrays
+    return out if out is not None else arrays[0] if len(arrays) == 1 else arrays
 
 
-def _listed(out: Any) -> Sequence[Handle]:
-    return out if isinstance(out, list | tuple) else [out]
+def _listed(out: Any) -> Any:
+    return out if isinstance(out, (list, tuple)) else [out]
 
 
 def _check_targets(

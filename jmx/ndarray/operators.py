@@ -15,9 +15,16 @@ from jmx.ndarray.handle import Handle
 from jmx.ndarray.invocation import invoke
 from jmx.ops import Operator, calling
 
+# Told from arrays first, because asking `jax.Array` is slow.
+_PLAIN = frozenset([int, float, bool, str, tuple, type(None)])
+
 
 def _is_array(value: Any) -> bool:
-    return isinstance(value, Handle | jax.Array)
+    return isinstance(value, Handle) or (type(value) not in _PLAIN and isinstance(value, jax.Array))
+
+
+def _holds_arrays(attrs: dict[str, Any]) -> bool:
+    return any(map(_is_array, attrs.values()))
 
 
 def _sorted_arguments(
@@ -44,16 +51,12 @@ def function_for(op: Operator, name: str) -> Callable[..., Any]:
     array_names, variadic = frozenset(op.array_names), op.variadic is not None
 
     def function(*args: Any, out: Any = None, name: str | None = None, ctx: Any = None, **attrs: Any) -> Any:
-        inputs: Any = args
+        plain = not attrs or (array_names.isdisjoint(attrs) and not (variadic and _holds_arrays(attrs)))
         for arg in args:
             if not isinstance(arg, Handle):
-                inputs = None
-                break
-        if (
-            inputs is None
-            or not array_names.isdisjoint(attrs)
-            or (variadic and any(map(_is_array, attrs.values())))
-        ):
+                plain = False
+        inputs: Any = args
+        if not plain:
             inputs, attrs = _sorted_arguments(op, args, attrs)
         if ctx is None:
             return invoke(op, inputs, attrs, out)

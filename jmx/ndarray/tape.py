@@ -91,8 +91,16 @@ class CallNode(Node):
 
 def links_of(arrays: Sequence[Handle]) -> list[Link | None] | None:
     """Where each array is on the tape, or None if none is. One whose graph has been freed is a constant."""
-    links = [None if (link := array._link) is None or link[0].freed else link for array in arrays]
-    return links if any(links) else None
+    links: list[Link | None] = []
+    found = False
+    for array in arrays:
+        link = array._link
+        if link is None or link[0].freed:
+            links.append(None)
+        else:
+            links.append(link)
+            found = True
+    return links if found else None
 
 
 def record(
@@ -102,7 +110,7 @@ def record(
     node = CallNode(call, values, scalars, links)
     if not (call.costly and node.wanted) or state.host or under_transformation():
         return dispatch.run(call, values, scalars, ctx, lazy=True), node
-    kernel = kernel_for(call, [value.type for value in values], ctx)
+    kernel = kernel_for(call, values, ctx)
     node.split = derivatives.split(kernel, node.wanted)
     outcome, node.residuals = dispatch.run_split(kernel, node.split, values, scalars)
     return outcome, node
