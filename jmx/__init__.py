@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 from jmx.base import MXNetError
-from jmx.context import Context, cpu, cpu_pinned, cpu_shared, current_context, gpu, num_gpus, tpu
+from jmx.context import Context, cpu, cpu_pinned, cpu_shared, current_context, gpu, mesh, num_gpus, tpu
 
 __version__ = "0.1.0"
 
@@ -43,6 +43,7 @@ __all__ = [
     "cpu_shared",
     "current_context",
     "gpu",
+    "mesh",
     "num_gpus",
     "tpu",
 ]

@@ -47,6 +47,10 @@ class MXNetTypeError(MXNetError, TypeError):
     """An argument of the wrong kind."""
 
 
+class MXNetAssertionError(MXNetValueError, AssertionError):
+    """Bad input that MXNet refuses with an `assert`."""
+
+
 def as_mxnet_error(cause: BaseException, message: str) -> MXNetError:
     """An `MXNetError` with `message` that is also of the built-in kind of `cause`."""
     if isinstance(cause, IndexError):

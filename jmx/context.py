@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import jax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jmx.base import MXNetError, MXNetValueError
 
-__all__ = ["Context", "cpu", "cpu_pinned", "cpu_shared", "current_context", "gpu", "num_gpus", "tpu"]
+__all__ = ["Context", "cpu", "cpu_pinned", "cpu_shared", "current_context", "gpu", "mesh", "num_gpus", "tpu"]
 
 
 class Context:
@@ -29,6 +32,8 @@ class Context:
         self.device_id: int = operator.index(device_id)
         self.device_typeid = self.devstr2type[device_type]
         self.name = f"{device_type}({self.device_id})"
+        #: Names the series of random draws.
+        self.series = self.name
         self.is_cpu = device_type.startswith("cpu")
 
     @classmethod
@@ -47,6 +52,10 @@ class Context:
         if not 0 <= self.device_id < len(devices):
             raise MXNetError(f"{self} does not exist: JAX finds {len(devices)} accelerators on this host")
         return devices[self.device_id]
+
+    def sharding(self, shape: tuple[int, ...]) -> jax.sharding.Sharding:
+        """How an array of `shape` is laid out here."""
+        return jax.sharding.SingleDeviceSharding(self.device)
 
     @property
     def default_ctx(self) -> Context:
@@ -73,6 +82,28 @@ class Context:
 
     def __exit__(self, *_: object) -> None:
         _defaults.stack.pop()
+
+
+class MeshContext(Context):
+    """The devices of a mesh as one context; see `mesh`. In files and random draws it counts as the CPU."""
+
+    def __init__(self, devices: Mesh, split: tuple[str, ...], number: int) -> None:
+        super().__init__("cpu")
+        self.device, self.split, self.is_cpu, self.device_type = devices, split, False, "mesh"
+        axes = [f"{name}={size}" for name, size in devices.shape.items()]
+        self.name = f"mesh{number or ''}({', '.join(axes)}{''.join(f', split {name}' for name in split)})"
+
+    def sharding(self, shape: tuple[int, ...]) -> jax.sharding.Sharding:
+        parts = math.prod(self.device.shape[name] for name in self.split)
+        axis = next((i for i, size in enumerate(shape) if size and size % parts == 0), None)
+        spec = [None] * axis + [self.split] if self.split and axis is not None else []
+        return NamedSharding(self.device, PartitionSpec(*spec))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return cpu, ()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Context:
+        return self
 
 
 class _Defaults(threading.local):
@@ -127,6 +158,26 @@ def gpu(device_id: int = 0) -> Context:
 def tpu(device_id: int = 0) -> Context:
     """The same accelerator as `gpu(device_id)`."""
     return Context("tpu", device_id)
+
+
+_meshes: dict[Mesh, int] = {}
+
+
+def mesh(devices: Mesh | None = None, split: str | Sequence[str] = ()) -> Context:
+    """A context on all the devices of a JAX mesh, on which each step is one SPMD program.
+
+    Args:
+        devices: The mesh. The default has every device of every host on one axis, ``"data"``.
+        split: The mesh axes to divide each array over, along its first axis that divides evenly. With none,
+            every device holds a whole copy. Arrays on one mesh mix freely, however they are split.
+    """
+    # A mesh made by `jax.make_mesh` asks for explicit layouts everywhere; here XLA chooses the inner ones.
+    devices = Mesh(jax.devices(), ("data",)) if devices is None else Mesh(devices.devices, devices.axis_names)
+    names = (split,) if isinstance(split, str) else tuple(split)
+    for name in names:
+        if name not in devices.axis_names:
+            raise MXNetValueError(f"the mesh has no axis {name!r}; its axes are {devices.axis_names}")
+    return MeshContext(devices, names, _meshes.setdefault(devices, len(_meshes)))
 
 
 def num_gpus() -> int:

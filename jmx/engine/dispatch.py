@@ -17,7 +17,7 @@ from jmx.engine.kernels import Kernel, check_one_device, kernel_for
 from jmx.engine.state import process, state, under_transformation
 from jmx.engine.statistics import totals
 from jmx.engine.trace import NeedsJax, all_traces, trace_on
-from jmx.engine.values import InnerValue, Value, array_type, constant
+from jmx.engine.values import InnerValue, Value, array_type, constant, on_host, placed
 from jmx.ops.registry import unchecked
 from jmx.ops.rng import HostRng, NumpyTierRng, Rng
 
@@ -85,7 +85,7 @@ def run_split(
 def run_on_numpy(call: Call, values: Sequence[Value], scalars: Sequence[Any], ctx: Context) -> Outcome:
     """Run `call` at once, whatever the size."""
     arrays = [
-        value.data if type(value.data) is np.ndarray else np.asarray(value.force("host mode"))
+        value.data if type(value.data) is np.ndarray else on_host(value.force("host mode"))
         for value in values
     ]
     for value in values:
@@ -151,11 +151,7 @@ def read(value: Value, cause: str = "a read") -> np.ndarray:
     state.streak = 0
     if state.checks:
         checks.raise_failed()
-    if type(data) is np.ndarray:
-        return data
-    if isinstance(data, jax.core.Tracer):
-        raise MXNetError("an array inside a JAX transformation has no values to read; use to_jax()")
-    return np.asarray(data)
+    return on_host(data)
 
 
 def wait(value: Value) -> None:
@@ -168,8 +164,7 @@ def to_jax(value: Value) -> jax.Array:
     """`value` as a JAX array, with no copy where its data allows."""
     data = value.force("to_jax")
     if type(data) is np.ndarray:
-        with jax.core.eval_context(), jax.enable_x64(True):
-            data = value.data = jax.device_put(data, value.type.ctx.device)
+        data = value.data = placed(data, value.type.ctx)
     return data
 
 
@@ -177,8 +172,7 @@ def move(value: Value, ctx: Context) -> Value:
     """`value` on another device. It is an edge between programs: nothing waits for the data."""
     data = value.force("a transfer between devices")
     if type(data) is not np.ndarray and not isinstance(data, jax.core.Tracer):
-        with jax.core.eval_context(), jax.enable_x64(True):
-            data = np.asarray(data) if state.host else jax.device_put(data, ctx.device)
+        data = on_host(data) if state.host else placed(data, ctx)
     return constant(data, ctx)
 
 

@@ -111,8 +111,9 @@ class Kernel:
             results = self._results([np.asarray(each) for each in arrays], scalars, np, NumpyTierRng)
             return [np.asarray(each) for each in results]
         if donate_first not in self.executables:
+            numbers = [array_type((), dtype, self.ctx) for dtype in self.scalar_dtypes]
             self.executables[donate_first] = compile_for(
-                self.device, self.traced, self.abstract_arguments(), [0] * donate_first, f"{self} alone"
+                self.traced, [*self.in_types, *numbers], self.out_types, [0] * donate_first, f"{self} alone"
             )
         totals.programs_run += 1
         return self.executables[donate_first](*arrays, *scalars)
@@ -136,13 +137,19 @@ def _strongly_typed(array: Array) -> Array:
 
 
 def compile_for(
-    device: Any, function: Callable[..., Any], arguments: Sequence[Any], donated: Sequence[int], cause: str
+    function: Callable[..., Any],
+    in_types: Sequence[ArrayType],
+    out_types: Sequence[ArrayType],
+    donated: Sequence[int],
+    cause: str,
 ) -> Any:
-    """Compile `function` ahead of time for one device. Every compile of the engine goes through here."""
+    """Compile `function` ahead of time, laid out as its types say. Every compile of the engine is made here."""
     totals.compiles += 1
     note("compile", cause)
-    sharding = jax.sharding.SingleDeviceSharding(device)
-    jitted = jax.jit(function, in_shardings=sharding, out_shardings=sharding, donate_argnums=tuple(donated))
+    arguments, results = ([each.abstract() for each in types] for types in (in_types, out_types))
+    jitted = jax.jit(
+        function, out_shardings=[each.sharding for each in results], donate_argnums=tuple(donated)
+    )
     return jitted.lower(*arguments).compile()
 
 

@@ -58,7 +58,7 @@ def seed(seed_state: int, ctx: Context | str = "all") -> None:
         _seed = number
         _streams.clear()
     else:
-        _streams[Context(ctx).name] = _SeededStream(number)
+        _streams[ctx.series if isinstance(ctx, Context) else Context(ctx).series] = _SeededStream(number)
 
 
 def using(source: int | jax.Array) -> contextlib.AbstractContextManager[None]:
@@ -77,7 +77,7 @@ def next_words(ctx: Context) -> Any:
     stream = state.stream
     if not state.host and not isinstance(stream, _KeyStream) and under_transformation():
         return np.zeros(0, np.uint32)
-    stream = stream or _streams.get(ctx.name)
+    stream = stream or _streams.get(ctx.series)
     if stream is None:
-        stream = _streams.setdefault(ctx.name, _SeededStream(_seed, ctx.device_typeid, ctx.device_id))
+        stream = _streams.setdefault(ctx.series, _SeededStream(_seed, ctx.device_typeid, ctx.device_id))
     return stream.next_words()

@@ -11,7 +11,7 @@ import numpy as np
 from jmx.base import MXNetError
 from jmx.engine.kernels import NUMPY_ELEMENTS, Kernel, compile_for
 from jmx.engine.statistics import totals
-from jmx.engine.values import ArrayType, is_last_holder
+from jmx.engine.values import ArrayType, array_type, is_last_holder
 from jmx.ops.attributes import Array
 
 #: A kernel, then for each input the slot of an earlier result, or `~i` for input `i` of the trace.
@@ -149,11 +149,12 @@ class Program:
                 slots.update(enumerate(kernel.traced(*given), results.start))
             return [slots[slot] for slot in live]
 
-        arguments = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in types.values()]
-        arguments += [jax.ShapeDtypeStruct((len(indices),), dtype) for dtype, indices in self._groups]
+        ctx = steps[0].kernel.ctx
+        in_types = [*types.values(), *(array_type((len(g),), dtype, ctx) for dtype, g in self._groups)]
+        slot_types = {i: t for step in steps for i, t in enumerate(step.kernel.out_types, step.results.start)}
         positions = {i: position for position, i in enumerate(used)}
         donated = [positions[i] for i in self.donated]
-        self.executable = compile_for(steps[0].kernel.device, trace, arguments, donated, cause)
+        self.executable = compile_for(trace, in_types, [slot_types[slot] for slot in live], donated, cause)
 
     def run(self, inputs: list[Array], scalars: Sequence[Any]) -> list[Array]:
         for i in self.donated:

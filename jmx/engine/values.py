@@ -10,7 +10,9 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.sharding import NamedSharding, PartitionSpec
 
+from jmx.base import MXNetError
 from jmx.context import Context
 from jmx.engine.state import state, under_transformation
 
@@ -25,6 +27,9 @@ class ArrayType:
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype, ctx: Context) -> None:
         self.shape, self.dtype, self.ctx, self.size = shape, dtype, ctx, math.prod(shape)
+
+    def abstract(self) -> jax.ShapeDtypeStruct:
+        return jax.ShapeDtypeStruct(self.shape, self.dtype, sharding=self.ctx.sharding(self.shape))
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
@@ -97,12 +102,32 @@ def _address(array: np.ndarray) -> int:
     return array.__array_interface__["data"][0]
 
 
+def placed(data: Any, ctx: Context) -> jax.Array:
+    """`data` as a JAX array on `ctx`, with its dtype whatever the user's 64-bit mode."""
+    with jax.core.eval_context(), jax.enable_x64(True):
+        return jax.device_put(data, ctx.sharding(data.shape))
+
+
+def on_host(data: Any) -> np.ndarray:
+    """`data` as a NumPy array that must not be changed. Every host of a mesh must ask at the same point."""
+    if type(data) is np.ndarray:
+        return data
+    if isinstance(data, jax.core.Tracer):
+        raise MXNetError("an array inside a JAX transformation has no values to read; use to_jax()")
+    try:
+        return np.asarray(data)
+    except RuntimeError:
+        if data.is_fully_addressable:
+            raise
+    with jax.enable_x64(True):
+        return np.asarray(jax.device_put(data, NamedSharding(data.sharding.mesh, PartitionSpec())))
+
+
 def settle(value: Value) -> None:
     """Put host data that a program is about to read where later programs need not copy it again."""
     data, ctx = value.data, value.type.ctx
     if not ctx.is_cpu:
-        with jax.enable_x64(True):
-            value.data = jax.device_put(data, ctx.device)
+        value.data = placed(data, ctx)
     elif data.nbytes >= _WORTH_ALIGNING and (_address(data) % _ALIGNMENT or not data.flags.c_contiguous):
         value.data = host_copy(data)
 

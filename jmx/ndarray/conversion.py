@@ -8,8 +8,8 @@ import jax
 import numpy as np
 
 from jmx.base import FLOAT_DTYPES, MXNetTypeError, MXNetValueError
-from jmx.context import Context, context_of, current_context
-from jmx.engine.values import Value, constant, host_copy
+from jmx.context import Context, context_of, current_context, mesh
+from jmx.engine.values import Value, constant, host_copy, placed
 from jmx.ndarray.handle import Handle
 from jmx.ops.casting import cast
 
@@ -44,12 +44,13 @@ def from_jax(array: jax.Array, ctx: Context | None = None) -> Any:
 def _jax_value(array: jax.Array, ctx: Context | None) -> Value:
     if isinstance(array, jax.core.Tracer):
         return constant(array, ctx or current_context())
-    devices = array.devices()
-    if ctx is None:
-        ctx = current_context()
-        if devices != {ctx.device}:
-            ctx = context_of(min(array.sharding.addressable_devices, key=lambda device: device.id))
-    if devices != {ctx.device}:
-        with jax.core.eval_context(), jax.enable_x64(True):
-            array = jax.device_put(array, ctx.device)
-    return constant(array, ctx)
+    ctx = ctx or _context_holding(array.sharding)
+    in_place = array.sharding.is_equivalent_to(ctx.sharding(array.shape), array.ndim)
+    return constant(array if in_place else placed(array, ctx), ctx)
+
+
+def _context_holding(sharding: Any) -> Context:
+    if len(sharding.device_set) > 1:
+        return mesh(sharding.mesh, next(filter(None, sharding.spec), ()))
+    (device,) = sharding.device_set
+    return current_context() if current_context().device == device else context_of(device)
