@@ -51,6 +51,13 @@ class MXNetAssertionError(MXNetValueError, AssertionError):
     """Bad input that MXNet refuses with an `assert`."""
 
 
+class NotImplementedForSymbol(MXNetError):
+    """A use of a Symbol that needs values, which only arrays have."""
+
+    def __init__(self, use: str) -> None:
+        super().__init__(f"{use} needs values, which a Symbol does not have; it works on NDArrays only")
+
+
 def as_mxnet_error(cause: BaseException, message: str) -> MXNetError:
     """An `MXNetError` with `message` that is also of the built-in kind of `cause`."""
     if isinstance(cause, IndexError):

@@ -46,6 +46,8 @@ class Call:
         text = str(cause).strip() or type(cause).__name__
         if not isinstance(cause, MXNetError):
             text = text.splitlines()[0]
+        elif text.startswith("node "):  # A graph has named the node at fault, and that node's inputs.
+            return cause
         inputs = ", ".join(f"{each.dtype} {each.shape}" for each in types)
         return as_mxnet_error(cause, f"{self.name}: {text}" + (f" (inputs: {inputs})" if inputs else ""))
 

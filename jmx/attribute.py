@@ -1,0 +1,53 @@
+"""Attributes that all the Symbols made in a `with` block receive."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from typing import Any, Self
+
+from jmx.base import MXNetValueError
+
+
+class _Current:
+    """Reads, on a class or an instance, as this thread's innermost scope."""
+
+    def __get__(self, instance: Any, owner: type) -> AttrScope:
+        return current()
+
+
+class AttrScope:
+    """Gives its attributes, which are strings, to each new Symbol. Inner scopes win over outer ones."""
+
+    current = _Current()
+
+    def __init__(self, **kwargs: str) -> None:
+        for key, value in kwargs.items():
+            if not isinstance(value, str):
+                raise MXNetValueError(f"the attribute {key} must be a string, not {type(value).__name__}")
+        self._own = self._attr = kwargs
+
+    def get(self, attr: Mapping[str, str] | None) -> dict[str, str]:
+        """The scope's attributes, overridden by `attr`."""
+        return {**self._attr, **(attr or {})}
+
+    def __enter__(self) -> Self:
+        self._attr = current().get(self._own)
+        _scopes.stack.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _scopes.stack.pop()
+
+
+class _Scopes(threading.local):
+    def __init__(self) -> None:
+        self.stack = [AttrScope()]
+
+
+_scopes = _Scopes()
+
+
+def current() -> AttrScope:
+    """This thread's innermost scope."""
+    return _scopes.stack[-1]

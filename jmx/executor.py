@@ -1,0 +1,354 @@
+"""`Executor`: a Symbol bound to the arrays that it reads and writes."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from jmx import autograd, engine
+from jmx.base import MXNetError, MXNetTypeError, MXNetValueError
+from jmx.context import Context
+from jmx.engine import keys
+from jmx.engine.state import state
+from jmx.ndarray import NDArray, tape
+from jmx.ndarray.creation import zeros
+from jmx.ndarray.indexing import overwrite
+from jmx.symbol import inference
+from jmx.symbol.graph import Graph
+from jmx.symbol.nodes import Node, is_loss
+from jmx.symbol.shape_rules import is_complete
+from jmx.symbol.symbol import Symbol
+
+__all__ = ["Executor"]
+
+Groups = Mapping[str, Context] | None
+
+
+class Executor:
+    """Runs a Symbol on bound arrays; make one with `Symbol.bind` or `Symbol.simple_bind`.
+
+    The arrays are the caller's own: `forward` sees what was written to them, gradients land in the bound
+    buffers, and each `forward` overwrites `outputs`.
+    """
+
+    def __init__(
+        self,
+        symbol: Symbol,
+        ctx: Context,
+        args: Any,
+        args_grad: Any = None,
+        grad_req: Any = "write",
+        aux_states: Any = None,
+        group2ctx: Groups = None,
+    ) -> None:
+        if not isinstance(ctx, Context):
+            raise MXNetTypeError(f"ctx must be a Context, such as mx.cpu(), not {type(ctx).__name__}")
+        self._symbol, self._ctx, self._group2ctx = symbol, ctx, group2ctx
+        self._graph = graph = _graph_of(symbol, group2ctx)
+        for name, count in Counter(graph.input_names).items():
+            if count > 1:
+                raise MXNetValueError(f"{count} variables are named {name!r}; rename them, or use one Symbol")
+        names, aux_names = symbol.list_arguments(), symbol.list_auxiliary_states()
+        self.arg_arrays = _in_order("args", args, names)
+        self.aux_arrays = _in_order("aux_states", aux_states or [], aux_names)
+        self.grad_arrays = _in_order("args_grad", args_grad or {}, names, optional=True)
+        self.arg_dict, self.aux_dict = (
+            dict(zip(names, self.arg_arrays)),
+            dict(zip(aux_names, self.aux_arrays)),
+        )
+        self.grad_dict = dict(zip(names, self.grad_arrays))
+        requests = _requests(grad_req, names)
+        self._grad_req = {key: "null" if self.grad_dict[key] is None else requests[key] for key in names}
+        self._wants_gradients = any(request != "null" for request in self._grad_req.values())
+        self._inputs = [self._bound(variable) for variable in graph.listing.variables]
+        self.outputs = self._new_outputs()
+        self._watch: Any = None
+        #: The outputs of the last forward, while they are on the tape; and its mode and random seed.
+        self._taped: list[NDArray] | None = None
+        self._is_train, self._seed = False, 0
+
+    def _bound(self, variable: Node) -> NDArray:
+        """A view of a variable's array, so that the array itself stays off the tape."""
+        name = variable.name
+        array = self.arg_dict[name] if name in self.arg_dict else self.aux_dict[name]
+        if not self._group2ctx and array.context.device != self._ctx.device:
+            raise MXNetError(f"{name} is on {array.context}, but the executor is bound to {self._ctx}")
+        view = array.detach()
+        if self._grad_req.get(name, "null") != "null":
+            autograd.mark_variables(view, self.grad_dict[name], self._grad_req[name])
+        return view
+
+    def _new_outputs(self) -> list[NDArray]:
+        """Zeros of the outputs' types. One whose shape depends on data is empty until `forward`."""
+        listing, types = self._graph.listing, dict(enumerate(each._type for each in self._inputs))
+        shapes, dtypes = inference.infer(
+            listing,
+            {i: each.shape for i, each in types.items()},
+            {i: each.dtype for i, each in types.items()},
+        )
+        return [
+            zeros(shapes[slot] if is_complete(shapes[slot]) else (0,), self._place(node), dtypes[slot])
+            for slot, (node, _) in zip(listing.outputs, listing.heads)
+        ]
+
+    def _place(self, node: Node) -> Context:
+        return self._graph.places.get(node, self._ctx)
+
+    @property
+    def output_dict(self) -> dict[str, NDArray]:
+        names = self._symbol.list_outputs()
+        if len(set(names)) < len(names):
+            raise MXNetValueError(f"some outputs share a name: {names}")
+        return dict(zip(names, self.outputs))
+
+    def forward(self, is_train: bool = False, **kwargs: Any) -> list[NDArray]:
+        """Copy `kwargs` into the arguments of those names, and compute `outputs`."""
+        engine.begin_step()
+        for name, array in kwargs.items():
+            if name not in self.arg_dict:
+                raise MXNetTypeError(f"the executor has no argument {name!r}")
+            self._copy(array, self.arg_dict[name], name)
+        self._is_train, self._taped = bool(is_train), None
+        if "rng" in self._graph.needs:
+            self._seed = int.from_bytes(keys.next_words(self._ctx).tobytes(), "little")
+        # A graph of pure nodes can be run again if backward is called after all, but users' operators cannot.
+        record = self._wants_gradients and (self._is_train or self._graph.is_split)
+        results = self._run(self._inputs, record, self._watch)
+        for index, (output, result) in enumerate(zip(self.outputs, results)):
+            if output._type is result._type:
+                output._write(result._value)
+            else:
+                self.outputs[index] = NDArray(result._value)
+        self._taped = results if record else None
+        return self.outputs
+
+    def _run(self, inputs: Sequence[NDArray], record: bool, watch: Any = None) -> list[NDArray]:
+        modes = state.recording, state.training
+        state.recording, state.training = record, self._is_train
+        try:
+            with keys.using(self._seed) if "rng" in self._graph.needs else contextlib.nullcontext():
+                return self._graph(inputs, self._ctx, watch)
+        finally:
+            state.recording, state.training = modes
+
+    def backward(self, out_grads: Any = None, is_train: bool = True) -> None:
+        """Write the gradients of the last `forward` to the bound buffers.
+
+        `out_grads` is an array, a list, or a dict by output name. An output that is given none has a head
+        gradient of ones; but if the graph has loss layers, only they contribute.
+        """
+        if not self._wants_gradients:
+            return
+        heads, self._taped = self._taped or self._run_again(), None
+        if isinstance(out_grads, Mapping):
+            out_grads = [out_grads.get(name) for name in self._symbol.list_outputs()]
+        given = (
+            [] if out_grads is None else [out_grads] if isinstance(out_grads, NDArray) else list(out_grads)
+        )
+        if len(given) > len(heads) or not all(each is None or isinstance(each, NDArray) for each in given):
+            raise MXNetTypeError(f"out_grads must hold at most one NDArray for each of {len(heads)} outputs")
+        given += [None] * (len(heads) - len(given))
+        for index in self._bystanders:
+            if given[index] is None:
+                given[index] = NDArray(tape.filled("_zeros", heads[index]._type)[0])
+        autograd.backward(heads, given, train_mode=is_train)
+
+    @functools.cached_property
+    def _bystanders(self) -> list[int]:
+        """The outputs that are no loss layers, in a graph that has some."""
+        listing = self._graph.listing
+        if not any(map(is_loss, listing.nodes)):
+            return []
+        return [index for index, (node, _) in enumerate(listing.heads) if not is_loss(node)]
+
+    def _run_again(self) -> list[NDArray]:
+        """The last forward once more, on the tape, with the same draws and no second update of the states."""
+        inputs = list(self._inputs)
+        for position in self._graph.updated:
+            inputs[position] = inputs[position].copy()
+        return self._run(inputs, record=True)
+
+    @staticmethod
+    def _copy(source: Any, target: NDArray, name: str) -> None:
+        shape = getattr(source, "shape", None)
+        if shape is None:
+            raise MXNetTypeError(f"{name} must be an NDArray or a NumPy array, not {type(source).__name__}")
+        if tuple(shape) != target.shape:
+            raise MXNetValueError(f"{name} is bound with shape {target.shape}, not {shape}; see reshape()")
+        with autograd.pause() if state.recording else contextlib.nullcontext():
+            overwrite(target, source)
+
+    def copy_params_from(
+        self,
+        arg_params: Mapping[str, NDArray],
+        aux_params: Mapping[str, NDArray] | None = None,
+        allow_extra_params: bool = False,
+    ) -> None:
+        """Copy arrays into the arguments and auxiliary states of the same names."""
+        for sources, targets in ((arg_params, self.arg_dict), (aux_params or {}, self.aux_dict)):
+            for name, array in sources.items():
+                if name in targets:
+                    self._copy(array, targets[name], name)
+                elif not allow_extra_params:
+                    raise MXNetValueError(
+                        f"the executor has no {name!r}; to skip it, pass allow_extra_params"
+                    )
+
+    def reshape(
+        self, partial_shaping: bool = False, allow_up_sizing: bool = False, **kwargs: Any
+    ) -> Executor:
+        """An executor for new input shapes, which shares this one's arrays wherever they are large enough.
+
+        Arrays that are not named may change shape only with `partial_shaping`, and any may grow only with
+        `allow_up_sizing`.
+        """
+        shapes, _ = self._symbol._infer(
+            kwargs, {k: v.dtype for k, v in (self.arg_dict | self.aux_dict).items()}
+        )
+        wanted = dict(zip(self._graph.input_names, shapes))
+
+        def resized(name: str, array: NDArray) -> NDArray:
+            shape = wanted[name]
+            if shape != array.shape and not (partial_shaping or name in kwargs):
+                raise MXNetValueError(
+                    f"{name} would go from {array.shape} to {shape}; pass partial_shaping=True"
+                )
+            if math.prod(shape) > array.size and not allow_up_sizing:
+                raise MXNetValueError(
+                    f"{name} would grow from {array.shape} to {shape}; pass allow_up_sizing=True"
+                )
+            return _within(array, shape)
+
+        args, grads, aux = (
+            {name: resized(name, array) for name, array in arrays.items() if array is not None}
+            for arrays in (self.arg_dict, self.grad_dict, self.aux_dict)
+        )
+        other = Executor(self._symbol, self._ctx, args, grads, self._grad_req, aux, self._group2ctx)
+        other.outputs = [_within(old, new.shape) for old, new in zip(self.outputs, other.outputs)]
+        return other
+
+    def set_monitor_callback(
+        self, callback: Callable[[str, NDArray], None], monitor_all: bool = False
+    ) -> None:
+        """Have `forward` call `callback(name, array)` for each node's outputs; with `monitor_all`, inputs too."""
+
+        def watch(node: Node, inputs: Sequence[NDArray], outputs: Sequence[NDArray]) -> None:
+            shown = []
+            for entry, role, array in zip(node.inputs, node.input_names(), inputs) if monitor_all else ():
+                shown += [(entry.name, array)] * (entry.node.op is None) + [(f"{node.name}_{role}", array)]
+            with autograd.pause():
+                for name, array in (*shown, *zip((each.name for each in node.outputs()), outputs)):
+                    callback(name, array.copy())
+
+        self._watch = watch
+
+    def get_optimized_symbol(self) -> Symbol:
+        """The bound Symbol. XLA optimises what it lowers to, and leaves the graph as it is."""
+        return self._symbol
+
+    def debug_str(self) -> str:
+        """The graph as text, and the size of the bound arrays."""
+        arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
+        size = sum(each.size * each._type.dtype.itemsize for each in arrays if each is not None)
+        return f"{self._symbol.debug_str()}Total {size >> 20} MB allocated\n"
+
+
+def _graph_of(symbol: Symbol, group2ctx: Groups) -> Graph:
+    return Graph(symbol, group2ctx) if group2ctx else symbol.graph
+
+
+def _within(array: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """An array of `shape` on the leading elements of `array`, or a new one if those are too few."""
+    if shape == array.shape:
+        return array
+    return (
+        array._view(0, shape) if math.prod(shape) <= array.size else zeros(shape, array.context, array.dtype)
+    )
+
+
+def _in_order(what: str, arrays: Any, names: Sequence[str], optional: bool = False) -> list[Any]:
+    """One array for each name, from a list or a dict."""
+    if isinstance(arrays, Mapping):
+        arrays = [arrays.get(name) for name in names]
+    elif not isinstance(arrays, list | tuple):
+        raise MXNetTypeError(f"{what} must be a list or a dict of NDArrays, not {type(arrays).__name__}")
+    if len(arrays) != len(names):
+        raise MXNetValueError(f"{what} holds {len(arrays)} arrays for these {len(names)}: {names[:20]}")
+    for name, array in zip(names, arrays):
+        if array is None and not optional:
+            raise MXNetValueError(f"{what} lacks an array for {name!r}")
+        if array is not None and not isinstance(array, NDArray):
+            raise MXNetTypeError(f"{what} must hold NDArrays, but {name!r} is a {type(array).__name__}")
+    return list(arrays)
+
+
+def _requests(grad_req: Any, names: Sequence[str]) -> dict[str, str]:
+    """Each argument's `grad_req`, from one for all, a list, or a dict in which absent means ``"null"``."""
+    if isinstance(grad_req, Mapping):
+        grad_req = [grad_req.get(name, "null") for name in names]
+    requests = (
+        [grad_req] * len(names) if isinstance(grad_req, str) else list(grad_req) or ["null"] * len(names)
+    )
+    if len(requests) != len(names) or not set(requests) <= {"write", "add", "null"}:
+        raise MXNetValueError(
+            f"grad_req must be 'write', 'add' or 'null' for each argument, not {grad_req!r}"
+        )
+    return dict(zip(names, requests))
+
+
+class Sharing(NamedTuple):
+    """Where `simple_bind` finds arrays that exist already."""
+
+    executor: Executor | None
+    names: frozenset[str]
+    buffer: dict[str, NDArray] | None
+
+    def array(self, kind: str, name: str, shape: Any, ctx: Context, dtype: Any) -> NDArray:
+        """The array of `kind` (arg, grad or aux) for a variable."""
+        if self.executor is not None and (kind == "aux" or name in self.names):
+            array = getattr(self.executor, f"{kind}_dict").get(name)
+            if array is not None:
+                if (array.shape, array._type.dtype) != (shape, dtype):
+                    raise MXNetValueError(
+                        f"cannot share {name}: it is {array._type}, not {dtype}{list(shape)}"
+                    )
+                return array
+        if self.buffer is None or kind == "aux" or name in self.names:
+            return zeros(shape, ctx, dtype)
+        key = name if kind == "arg" else f"grad of {name}"
+        array = self.buffer.get(key)
+        if array is None or (array.shape, array.context, array._type.dtype) != (shape, ctx, dtype):
+            array = self.buffer[key] = zeros(shape, ctx, dtype)
+        return array
+
+
+def allocate(
+    symbol: Symbol,
+    ctx: Context,
+    shapes: Mapping[str, Any],
+    dtypes: Mapping[str, Any],
+    grad_req: Any,
+    group2ctx: Groups,
+    sharing: Sharing,
+) -> Executor:
+    """`Symbol.simple_bind`. Shapes and dtypes of variables that the Symbol lacks are ignored, as in MXNet."""
+    graph = _graph_of(symbol, group2ctx)
+    listing, present = graph.listing, set(graph.input_names)
+    found = symbol._infer(*({k: v for k, v in given.items() if k in present} for given in (shapes, dtypes)))
+    requests = _requests(grad_req, symbol.list_arguments())
+
+    def arrays(kind: str, slots: Sequence[int]) -> dict[str, NDArray]:
+        return {
+            node.name: sharing.array(
+                kind, node.name, found[0][slot], graph.places.get(node, ctx), found[1][slot]
+            )
+            for slot in slots
+            if (node := listing.variables[slot]) and (kind != "grad" or requests[node.name] != "null")
+        }
+
+    args, grads = arrays("arg", listing.arguments), arrays("grad", listing.arguments)
+    return Executor(symbol, ctx, args, grads, requests, arrays("aux", listing.aux), group2ctx)

@@ -1,0 +1,61 @@
+"""Names for the Symbols that are given none."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from typing import Any, Self
+
+
+class _Current:
+    """Reads, on a class or an instance, as this thread's innermost manager."""
+
+    def __get__(self, instance: Any, owner: type) -> NameManager:
+        return current()
+
+
+class NameManager:
+    """Numbers unnamed Symbols by kind (`relu0`, `relu1`). In a `with` block, the numbers are this one's."""
+
+    current = _Current()
+
+    def __init__(self) -> None:
+        self._counter: Counter[str] = Counter()
+
+    def get(self, name: str | None, hint: str) -> str:
+        """`name`, or if there is none, `hint` and the next number for it."""
+        if name:
+            return name
+        self._counter[hint] += 1
+        return f"{hint}{self._counter[hint] - 1}"
+
+    def __enter__(self) -> Self:
+        _scopes.stack.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _scopes.stack.pop()
+
+
+class Prefix(NameManager):
+    """Puts `prefix` before the name of each operator that is made in its `with` block."""
+
+    def __init__(self, prefix: str) -> None:
+        super().__init__()
+        self._prefix = prefix
+
+    def get(self, name: str | None, hint: str) -> str:
+        return self._prefix + super().get(name, hint)
+
+
+class _Scopes(threading.local):
+    def __init__(self) -> None:
+        self.stack = [NameManager()]
+
+
+_scopes = _Scopes()
+
+
+def current() -> NameManager:
+    """This thread's innermost manager."""
+    return _scopes.stack[-1]

@@ -1,0 +1,20 @@
+"""Graphs of operators; also `jmx.sym`. See docs/symbols.md."""
+
+from jmx.symbol import _internal as _internal
+from jmx.symbol import contrib as contrib
+from jmx.symbol import creation as _creation
+from jmx.symbol import image as image
+from jmx.symbol import linalg as linalg
+from jmx.symbol import op as op
+from jmx.symbol import random as random
+from jmx.symbol.creation import Group as Group
+from jmx.symbol.creation import Variable as Variable
+from jmx.symbol.creation import var as var
+from jmx.symbol.graph import Graph as Graph
+from jmx.symbol.symbol import Symbol as Symbol
+from jmx.symbol.symbol import functions as _functions
+from jmx.symbol.symbol import load as load
+from jmx.symbol.symbol import load_json as load_json
+
+globals().update(_functions(""))
+globals().update({_name: getattr(_creation, _name) for _name in _creation.__all__})

@@ -1,0 +1,170 @@
+"""`Graph`: the one way to run a Symbol, for hybridized blocks, executors and JAX's transformations alike."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from jmx.base import MXNetValueError
+from jmx.context import Context, current_context
+from jmx.engine.cache import BoundedCache
+from jmx.ops import Environment
+from jmx.ops.attributes import Array
+from jmx.ops.rng import Rng
+from jmx.symbol import inference, stages
+from jmx.symbol.nodes import Entry, Listing, Node, rebuilt
+from jmx.symbol.shape_rules import is_complete, shown
+from jmx.symbol.stages import Fused, Single, Stage
+
+#: XLA's compile time outgrows a graph's length, so a longer graph goes to the engine node by node.
+MOST_FUSED_NODES = 4096
+
+#: Is shown each node, once it has run, with its input and output arrays.
+Watcher = Callable[[Node, Sequence[Any], Sequence[Any]], None]
+
+
+class Graph:
+    """A Symbol, ready to run. Call it with one NDArray for each of `input_names`.
+
+    A call follows autograd's modes, goes on the tape, and writes auxiliary states in place. It is one call to
+    the engine, unless a node runs Python, has a shape that depends on data, or is placed by `groups`, which
+    maps the nodes' `ctx_group` attributes to contexts.
+    """
+
+    def __init__(self, symbol: Any, groups: Mapping[str, Context] | None = None) -> None:
+        self.listing: Listing = symbol if isinstance(symbol, Listing) else symbol._listing
+        steps = self.listing.steps
+        self.input_names = [variable.name for variable in self.listing.variables]
+        #: The positions of the inputs that a call may overwrite.
+        self.updated = self.listing.updated(steps)
+        #: Which of `rng`, `train` and `require` the nodes ask for.
+        self.needs = stages.needs_of(steps)
+        #: Whether some node cannot be part of a compiled program.
+        self.is_split = any(stages.runs_alone(step.node.op) for step in steps)
+        self._groups = groups or {}
+        self._open = {step.node for step in steps if inference.has_open_shape(step.node)}
+        self._closed = BoundedCache(64)
+
+    def __call__(
+        self, arrays: Sequence[Any], ctx: Context | None = None, watch: Watcher | None = None
+    ) -> list[Any]:
+        """The outputs. `ctx` is where a graph with no inputs runs. To `watch` makes it run node by node."""
+        self._check_count(arrays)
+        if self._open:
+            return self._closed_for([array._type for array in arrays])(arrays, ctx, watch)
+        ctx = ctx or (arrays[0]._type.ctx if arrays else current_context())
+        slots = dict(enumerate(arrays))
+        for stage in self._singles if watch else self._stages:
+            inputs = [slots[slot] for slot in stage.sources]
+            if self._groups:
+                inputs = [each.as_in_context(stage.ctx or ctx) for each in inputs]
+            outputs = stage(inputs, stage.ctx or ctx)
+            if watch and isinstance(stage, Single):
+                watch(stage.node, inputs, outputs)
+            slots.update(zip(stage.results, outputs))
+            for slot in stage.spent:
+                del slots[slot]
+        return [slots[slot].copy() if shared else slots[slot] for slot, shared in self._outputs]
+
+    def evaluate(
+        self, arrays: Sequence[Array], environment: Environment
+    ) -> tuple[list[Array], dict[int, Array]]:
+        """The graph as an operator's body: its outputs, and new values for inputs by position."""
+        self._check_count(arrays)
+        if self._open:
+            return self._closed_for(arrays).evaluate(arrays, environment)
+        slots = dict(enumerate(arrays))
+        changed = stages.evaluate(self.listing.steps, slots, environment, range(len(arrays)))
+        return [slots[slot] for slot in self.listing.outputs], changed
+
+    def pure(
+        self, arrays: Sequence[Array], key: jax.Array | None = None, train: bool = False
+    ) -> tuple[list[Array], dict[int, Array]]:
+        """`evaluate` on JAX arrays, for use under `jax.jit`, `grad` and `vmap`. Draws come from `key`."""
+        draws = key is not None and "rng" in self.needs
+        words = jax.random.bits(key, (2,), np.uint32) if draws else np.zeros(0, np.uint32)  # type: ignore[arg-type]
+        return self.evaluate(list(map(jax.numpy.asarray, arrays)), Environment(rng=Rng(words), train=train))
+
+    @functools.cached_property
+    def places(self) -> dict[Node, Context]:
+        """The context of each node that has a group, or else follows an input or, for a variable, a user."""
+        places = {}
+        for node in self.listing.nodes if self._groups else ():
+            inherited = next((places[source] for source, _ in node.inputs if source in places), None)
+            if place := self._groups.get(node.attrs.get("__ctx_group__", ""), inherited):
+                places[node] = place
+                for source, _ in node.inputs:
+                    if source.op is None:
+                        places.setdefault(source, place)
+        return places
+
+    def _check_count(self, arrays: Sequence[Any]) -> None:
+        if len(arrays) != len(self.input_names):
+            raise MXNetValueError(f"the graph takes {len(self.input_names)} inputs but got {len(arrays)}")
+
+    @functools.cached_property
+    def _outputs(self) -> list[tuple[int, bool]]:
+        """Each output's slot, and whether the caller or another output has that array too."""
+        outputs = self.listing.outputs
+        last = {slot: position for position, slot in enumerate(outputs)}
+        return [(slot, slot < len(self.input_names) or last[slot] != i) for i, slot in enumerate(outputs)]
+
+    @functools.cached_property
+    def _singles(self) -> list[Stage]:
+        return self._staged(lambda node: True)
+
+    @functools.cached_property
+    def _stages(self) -> list[Stage]:
+        if len(self.listing.steps) > MOST_FUSED_NODES:
+            return self._singles
+        return self._staged(lambda node: stages.runs_alone(node.op))
+
+    def _staged(self, alone: Callable[[Node], bool]) -> list[Stage]:
+        runs = itertools.groupby(
+            self.listing.steps,
+            lambda step: (step.node if alone(step.node) else None, self.places.get(step.node)),
+        )
+        wanted, found = set(self.listing.outputs), []
+        for (single, ctx), steps in reversed([(key, list(steps)) for key, steps in runs]):
+            stage = Single(steps[0]) if single else Fused(self.listing, steps, wanted)
+            stage.ctx = ctx
+            stage.spent = [slot for slot in {*stage.sources, *stage.results} if slot not in wanted]
+            wanted.update(stage.sources)
+            found.append(stage)
+        return found[::-1]
+
+    def _closed_for(self, types: Sequence[Any]) -> Graph:
+        """This graph with the open shapes filled in, for inputs of these shapes and dtypes."""
+        key = tuple([(each.shape, each.dtype) for each in types])
+        if (graph := self._closed[key]) is not None:
+            return graph
+        given_shapes, given_dtypes = ({slot: pair[part] for slot, pair in enumerate(key)} for part in (0, 1))
+        shapes, _ = inference.infer(self.listing, given_shapes, given_dtypes)
+
+        def close(node: Node, inputs: list[Entry]) -> Sequence[Entry] | None:
+            return (
+                _with_shape(node, shapes[self.listing.slots([Entry(node)])[0]])
+                if node in self._open
+                else None
+            )
+
+        graph = Graph(Listing(rebuilt(self.listing.heads, close)), self._groups)
+        graph._open = set()
+        return self._closed.keep(key, graph)
+
+
+def _with_shape(node: Node, shape: Any) -> Sequence[Entry]:
+    if not is_complete(shape):
+        raise node.error(ValueError(f"nothing in the graph decides its shape, which is {shown(shape)}"))
+    closed = node.with_inputs(())
+    if "shape" in node.params:
+        closed.params = {**node.params, "shape": shape}
+    else:
+        start, step, repeat = (node.params[key] for key in ("start", "step", "repeat"))
+        closed.params = {**node.params, "stop": start + step * (shape[0] / repeat - 0.5)}
+    return closed.outputs()

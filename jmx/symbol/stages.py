@@ -1,0 +1,143 @@
+"""The parts of a graph that are each one call to the engine."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+import jax
+
+from jmx.base import MXNetError
+from jmx.context import Context
+from jmx.engine.cache import BoundedCache
+from jmx.engine.state import state
+from jmx.ndarray.invocation import invoke
+from jmx.ops import Environment, Operator
+from jmx.ops.attributes import Array
+from jmx.ops.bespoke import Bespoke
+from jmx.ops.registry import Require
+from jmx.symbol.nodes import Listing, Node, Step
+
+# A stage runs on NumPy until its calls at one set of shapes have cost about a tenth of a compile.
+# Both figures are in elements of input.
+_NUMPY_BUDGET, _COST_OF_A_CALL = 500_000, 8_000
+
+
+def runs_alone(op: Operator) -> bool:
+    """Whether `op` cannot be part of a compiled program."""
+    return op.plan is not None or (isinstance(op, Bespoke) and op.eager)
+
+
+def needs_of(steps: Iterable[Step]) -> list[str]:
+    """Which of `rng`, `train` and `require` any of the steps asks for."""
+    asked = {field for op in {step.node.op for step in steps} for field in op.needs}
+    return [field for field in ("rng", "train", "require") if field in asked]
+
+
+def _naming(node: Node, require: Require) -> Require:
+    def named(condition: Array, message: str, error: type[Exception] = ValueError) -> None:
+        require(condition, f"node {node.name!r} ({node.op.name}): {message}", error)
+
+    return named
+
+
+def _evaluate(step: Step, slots: dict[int, Array], environment: Environment) -> dict[int, Array]:
+    """Put the step's outputs in `slots`. Gives new values for its inputs, by slot."""
+    node, arrays = step.node, [slots[slot] for slot in step.sources]
+    if "require" in node.op.needs:
+        environment = environment._replace(require=_naming(node, environment.require))
+    try:
+        if node.op.plan is not None:
+            raise MXNetError("cannot be lowered to JAX, as the shape of its output depends on data")
+        with jax.named_scope(node.name):
+            outputs, updates = node.op.apply(arrays, node.params, environment)
+    except Exception as cause:
+        raise node.error(cause, (f"{each.dtype} {each.shape}" for each in arrays)) from None
+    slots.update(zip(step.results, outputs))
+    return {step.sources[position]: new for position, new in updates.items()}
+
+
+def evaluate(
+    steps: Iterable[Step], slots: dict[int, Array], environment: Environment, writable: Collection[int]
+) -> dict[int, Array]:
+    """Run the steps as pure functions on `slots`. Gives the `writable` slots that they overwrote."""
+    changed = {}
+    for step in steps:
+        for slot, new in _evaluate(step, slots, environment).items():
+            if slot in writable:
+                slots[slot] = changed[slot] = new
+    return changed
+
+
+def _listed(results: Any) -> list[Any]:
+    return results if type(results) is list else [results]
+
+
+class Stage:
+    """Takes the NDArrays of the slots in `sources`, and gives those of `results`."""
+
+    sources: Sequence[int]
+    results: Sequence[int]
+    #: Where it runs, if that is not left to its inputs.
+    ctx: Context | None = None
+    #: The slots that no later stage reads.
+    spent: Sequence[int] = ()
+
+    def __call__(self, arrays: Sequence[Any], ctx: Context | None) -> list[Any]:
+        raise NotImplementedError
+
+
+class Single(Stage):
+    """One node, called as `nd` would call it."""
+
+    def __init__(self, step: Step) -> None:
+        self.node, self.sources, self.results = step
+
+    def __call__(self, arrays: Sequence[Any], ctx: Context | None) -> list[Any]:
+        op = self.node.op
+        try:
+            if isinstance(op, Bespoke) and op.eager:
+                return op.run(arrays, ctx)
+            return _listed(invoke(op, arrays, self.node.params, ctx=ctx))
+        except MXNetError as cause:
+            raise self.node.error(cause) from cause.__cause__
+
+
+class Fused(Stage):
+    """Several nodes as one operator. It gives those of their outputs that are in `wanted`."""
+
+    def __init__(self, listing: Listing, steps: Sequence[Step], wanted: Collection[int]) -> None:
+        made = range(steps[0].results.start, steps[-1].results.stop)
+        self.sources = sources = sorted({slot for step in steps for slot in step.sources if slot not in made})
+        self.results = results = [slot for slot in made if slot in wanted]
+        writable = dict.fromkeys(listing.updated(steps))
+
+        def function(arrays: Sequence[Array], environment: Environment) -> list[Array]:
+            slots = dict(zip(sources, arrays))
+            changed = evaluate(steps, slots, environment, writable)
+            return [*map(slots.get, results), *map(changed.get, writable)]
+
+        updates = [position for position, slot in enumerate(sources) if slot in writable]
+        make: Callable[..., Operator] = functools.partial(
+            Bespoke, f"graph of {steps[-1].node.name}", function, outputs=len(results), updates=updates
+        )
+        self._compiled = make(needs_of(steps))
+        self._on_numpy = make([*needs_of(steps), "xp"]) if all(s.node.op.on_numpy for s in steps) else None
+        self._work = BoundedCache(256)
+
+    def __call__(self, arrays: Sequence[Any], ctx: Context | None) -> list[Any]:
+        return _listed(invoke(self._operator(arrays), arrays, {}, ctx=ctx))
+
+    def _operator(self, arrays: Sequence[Any]) -> Operator:
+        """The engine counts a graph as one cheap call, so it falls to the stage to say when a compile pays."""
+        if self._on_numpy is None or state.recording:
+            return self._compiled
+        if state.host:
+            return self._on_numpy
+        types = tuple([array._type for array in arrays])
+        work = self._work[types] or self._work.keep(types, [0])
+        if work[0] > _NUMPY_BUDGET:
+            return self._compiled
+        work[0] += _COST_OF_A_CALL + sum(each.size for each in types)
+        return self._on_numpy
