@@ -154,6 +154,11 @@ class NDArray(Arithmetic):
         expanded = invoke(OPERATORS["expand_dims"], (self,), {"axis": axis})
         return indexing.view(self, 0, expanded.shape) if inplace else expanded
 
+    def squeeze(self, axis: int | Shape | None = None, inplace: bool = False) -> NDArray:
+        """The array without the axes of length 1 in `axis`, or all of them; with `inplace`, as a view."""
+        squeezed = invoke(OPERATORS["squeeze"], (self,), {"axis": axis})
+        return indexing.view(self, 0, squeezed.shape) if inplace else squeezed
+
     def slice_assign(self, rhs: Any, begin: Shape, end: Shape, step: Shape) -> NDArray:
         """Assign to the slices that `begin`, `end` and `step` give for the leading axes."""
         self[tuple(map(slice, begin, end, step or [None] * len(begin)))] = rhs
