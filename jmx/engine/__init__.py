@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from jmx.engine.dispatch import begin_step, cut, end_step, waitall
-from jmx.engine.state import host_mode, laziness, set_lazy
+from jmx.engine.state import compiling_steps, host_mode, laziness, set_lazy
 from jmx.engine.statistics import Counters, Event, clear_events, counters, events, report
 from jmx.engine.trace import NeedsJax
 
@@ -17,6 +17,7 @@ __all__ = [
     "begin_step",
     "bulk",
     "clear_events",
+    "compiling_steps",
     "counters",
     "cut",
     "end_step",

@@ -34,6 +34,8 @@ class ThreadState(threading.local):
 class ProcessState:
     lazy = os.environ.get("JMX_LAZY") != "0" and os.environ.get("MXNET_ENGINE_TYPE") != "NaiveEngine"
     forked = False
+    #: Whether a training step compiles at first sight.
+    compiles_steps = False
 
 
 state, process = ThreadState(), ProcessState()
@@ -81,3 +83,8 @@ def set_lazy(enabled: bool) -> bool:
 def laziness(enabled: bool) -> contextlib.AbstractContextManager[None]:
     """`set_lazy` for the length of a `with` block."""
     return changed(process, lazy=enabled)
+
+
+def compiling_steps() -> contextlib.AbstractContextManager[None]:
+    """In a `with` block, compile each training step at first sight, so that all steps round alike."""
+    return changed(process, compiles_steps=True)

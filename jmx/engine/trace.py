@@ -124,7 +124,8 @@ class Trace:
                     self._deliver(live, self._run(program, len(live)))
 
     def _compile(self, schedule: Schedule) -> Program | None:
-        if reason := schedule.reason_to_compile(self.ends_step):
+        asked = process.compiles_steps and self.ends_step and schedule.compilable
+        if reason := "a training step" if asked else schedule.reason_to_compile(self.ends_step):
             try:
                 schedule.program = Program(schedule, self._inputs, reason)
             except Exception as error:
