@@ -62,7 +62,7 @@ def leaky_relu(
     floats_only(data, gamma)
     x = widen(data)
     if act_type == "rrelu":
-        share = rng.uniform(x.shape, x.dtype) if train else xp.full(x.shape, 0.5, x.dtype)
+        share = rng.uniform(x.shape).astype(x.dtype) if train else xp.full(x.shape, 0.5, x.dtype)
         slopes = xp.where(x > 0, x.dtype.type(1), lower_bound + share * (upper_bound - lower_bound))
         return narrow(x * slopes, data.dtype), narrow(slopes, data.dtype)
     if act_type == "leaky":

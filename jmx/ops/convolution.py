@@ -8,26 +8,13 @@ import jax
 import jax.numpy as jnp
 
 from jmx.ops.attributes import Array, Shape
+from jmx.ops.convolution_forms import convolve
 from jmx.ops.layers import check_rank, check_shapes, data_weight_bias
 from jmx.ops.precision import floats_only
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.windows import Layout, Window, from_channels_last, is_channels_last, per_axis, to_channels_last
 
 _HINTS = ("workspace", "cudnn_tune", "cudnn_off")
-
-
-def correlate(image: Array, weight: Array, window: Window, groups: int) -> Array:
-    """Slide `weight` (filters, *kernel, channels / groups) over `image` (batch, *sizes, channels)."""
-    order = (0, image.ndim - 1, *range(1, image.ndim - 1))
-    return jax.lax.conv_general_dilated(
-        image,
-        weight,
-        window.stride,
-        window.padding,
-        rhs_dilation=window.dilate,
-        dimension_numbers=jax.lax.ConvDimensionNumbers(order, order, order),
-        feature_group_count=groups,
-    )
 
 
 def _weight_shapes(shape: Shape, attrs: Attrs, transposed: bool) -> dict[str, Shape]:
@@ -82,8 +69,8 @@ def convolution(
     image, weight = _operands(
         data, weight, bias, False, kernel=kernel, num_filter=num_filter, num_group=num_group, layout=layout
     )
-    window.positions(image.shape[1:-1])
-    out = correlate(image, weight, window, num_group)
+    window.positions(image.shape[1:-1])  # Refuses a kernel that does not fit.
+    out = convolve(image, weight, window, num_group)
     return from_channels_last(out if bias is None else out + bias, layout)
 
 
@@ -133,7 +120,7 @@ def deconvolution(
         padding=tuple((p, most - size - p) for p, size, most in zip(before, sizes, whole))
     )
     source = jnp.zeros((image.shape[0], *sizes, num_filter), image.dtype)
-    (out,) = jax.vjp(lambda source: correlate(source, weight, window, num_group), source)[1](image)
+    (out,) = jax.vjp(lambda source: convolve(source, weight, window, num_group), source)[1](image)
     return from_channels_last(out if bias is None else out + bias, layout)
 
 
@@ -142,7 +129,7 @@ def im2col(data: Array, *, kernel: Shape, stride: Shape = (), dilate: Shape = ()
     """Each window of `(batch, channels, *sizes)` as a column of `(batch, channels * cells, windows)`."""
     window = Window.of(kernel, stride, dilate, pad)
     check_rank(data, "NC" + "DHW"[-len(kernel) :])
-    columns = jnp.stack(list(window.taps(data, first_axis=2)), 2)
+    columns = jnp.stack(window.taps(data, first_axis=2), 2)
     return columns.reshape(data.shape[0], math.prod(columns.shape[1:3]), math.prod(columns.shape[3:]))
 
 

@@ -13,10 +13,11 @@ import numpy as np
 
 from jmx.base import FLOAT_DTYPES
 from jmx.ops.attributes import Array, Shape
+from jmx.ops.gradients import with_tangent
 from jmx.ops.layers import check_rank
 from jmx.ops.precision import narrow, widen
 from jmx.ops.registry import operator
-from jmx.ops.windows import Layout, Window, from_channels_last, to_channels_last
+from jmx.ops.windows import Layout, Window, from_channels_last, on_cpu, to_channels_last
 
 
 def _reduce(image: Array, window: Window, start: float, combine: Callable[[Array, Array], Array]) -> Array:
@@ -26,10 +27,31 @@ def _reduce(image: Array, window: Window, start: float, combine: Callable[[Array
     )
 
 
+def _by_taps(window: Window) -> bool:
+    """Whether to combine shifted images: on a CPU, XLA's own windows are slow, above all in backward."""
+    return on_cpu() and window.cells <= 27
+
+
+def _maximum_of_taps(image: Array, window: Window) -> Array:
+    def tangent(d: tuple[Array], out: Array, image: Array) -> Array:
+        winner = jnp.zeros(out.shape, "int32")
+        for cell, tap in reversed(list(enumerate(window.taps(image, -math.inf)))):
+            winner = jnp.where(tap == out, np.int32(cell), winner)
+        return functools.reduce(
+            jnp.add, (jnp.where(winner == i, tap, 0) for i, tap in enumerate(window.taps(d[0])))
+        )
+
+    return with_tangent(
+        jnp, lambda x: functools.reduce(jnp.maximum, window.taps(x, -math.inf)), tangent, image
+    )
+
+
 def window_sums(image: Array, window: Window) -> Array:
     """The sum of each window of `(batch, *sizes, channels)`."""
     if window.kernel == image.shape[1:-1] and not np.any(window.padding):
         return image.sum(tuple(range(1, image.ndim - 1)), image.dtype, keepdims=True)
+    if _by_taps(window):
+        return functools.reduce(jnp.add, window.taps(image))
     return _reduce(image, window, 0, jax.lax.add)
 
 
@@ -37,7 +59,11 @@ def window_maxima(image: Array, window: Window) -> Array:
     """The maximum of each window of `(batch, *sizes, channels)`. In a tie the first gets the gradient."""
     floats = image.dtype in FLOAT_DTYPES
     lowest = (jnp.finfo if floats else jnp.iinfo)(image.dtype).min
-    out = _reduce(image, window, -math.inf if floats else lowest, jax.lax.max)
+    start = -math.inf if floats else lowest
+    if floats and _by_taps(window):
+        out = _maximum_of_taps(image, window)
+    else:
+        out = _reduce(image, window, start, jax.lax.max)
     filled = _cells_inside(image.shape[1:-1], window, (0,) * len(window.kernel)) > 0
     return out if filled.all() else jnp.where(filled, out, lowest)
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+import math
 from typing import Literal, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jmx.ops.attributes import Array, Shape
@@ -39,6 +40,10 @@ class Window(NamedTuple):
         )
 
     @property
+    def cells(self) -> int:
+        return math.prod(self.kernel)
+
+    @property
     def reach(self) -> Shape:
         """The extent of the dilated kernel."""
         return tuple(d * (k - 1) + 1 for k, d in zip(self.kernel, self.dilate))
@@ -59,17 +64,46 @@ class Window(NamedTuple):
         widths[first_axis : first_axis + len(self.kernel)] = [(*sides, 0) for sides in self.padding]
         return jax.lax.pad(image, np.array(fill, image.dtype), widths) if np.any(widths) else image
 
-    def taps(self, image: Array, fill: float = 0, first_axis: int = 1) -> Iterator[Array]:
+    def taps(self, image: Array, fill: float = 0, first_axis: int = 1) -> list[Array]:
         """For each cell of the kernel in turn, what it sees at every position of the window."""
-        spatial = slice(first_axis, first_axis + len(self.kernel))
-        counts = self.positions(image.shape[spatial])
-        image = self.pad(image, fill, first_axis)
-        start, stop, step = [0] * image.ndim, list(image.shape), [1] * image.ndim
-        step[spatial] = self.stride
-        for cell in itertools.product(*map(range, self.kernel)):
-            start[spatial] = [i * d for i, d in zip(cell, self.dilate)]
-            stop[spatial] = [i + (n - 1) * s + 1 for i, n, s in zip(start[spatial], counts, self.stride)]
-            yield jax.lax.slice(image, start, stop, step)
+        before, after = image.shape[:first_axis], image.shape[first_axis + len(self.kernel) :]
+        sizes = image.shape[first_axis : first_axis + len(self.kernel)]
+        counts = self.positions(sizes)
+        blocks = [n + (reach - 1) // s for n, reach, s in zip(counts, self.reach, self.stride)]
+        padding = tuple(
+            (p, b * s - n - p) for (p, _), b, s, n in zip(self.padding, blocks, self.stride, sizes)
+        )
+        image = self._replace(padding=padding).pad(image, fill, first_axis)
+        # Strided slices would do, but backward is several times faster if it can join the stride's phases.
+        phases: dict[Shape, Array] = {
+            (): image.reshape(*before, *itertools.chain(*zip(blocks, self.stride)), *after)
+        }
+        for axis in range(first_axis + 1, first_axis + 1 + len(sizes)):
+            phases = {
+                (*key, i): part
+                for key, x in phases.items()
+                for i, part in enumerate(jnp.unstack(x, axis=axis))
+            }
+        taps = []
+        for offsets in itertools.product(*(range(0, reach, d) for reach, d in zip(self.reach, self.dilate))):
+            start, phase = zip(*map(divmod, offsets, self.stride))
+            taps.append(
+                phases[phase][*[slice(None)] * first_axis, *(slice(i, i + n) for i, n in zip(start, counts))]
+            )
+        return taps
+
+    def unfold(self, image: Array) -> Array:
+        """The `taps` of `(batch, *sizes, channels)`, stacked. One axis at a time takes far fewer slices."""
+        rank = len(self.kernel)
+        for axis in reversed(range(rank)):
+            line = Window(*(field[axis : axis + 1] for field in self))  # type: ignore[arg-type]
+            image = jnp.stack(line.taps(image, first_axis=rank))
+        return image.reshape(self.cells, *image.shape[rank:])
+
+
+def on_cpu() -> bool:
+    """Whether to use the forms of convolution and pooling that suit a CPU. All are right anywhere."""
+    return jax.default_backend() == "cpu"
 
 
 def per_axis(name: str, sizes: Shape, rank: int, least: int) -> Shape:
