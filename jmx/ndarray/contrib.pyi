@@ -29,6 +29,8 @@ def div_sqrt_dim(data=None, out=None, name=None) -> NDArray | Any:
     """Divide by the square root of the last axis's length."""
 def gradientmultiplier(data=None, scalar=1, out=None, name=None) -> NDArray | Any:
     """The input, with its gradient multiplied by `scalar`. A negative one reverses the gradient."""
+def group_adagrad_update(weight=None, grad=None, history=None, lr=None, rescale_grad=1.0, clip_gradient=-1.0, epsilon=1e-05, out=None, name=None) -> NDArray | Any:
+    """One step of AdaGrad with one number of `history` for each row of a matrix."""
 def index_array(data=None, axes=None, out=None, name=None) -> NDArray | Any:
     """Each element's own coordinates on `axes` (by default all), as int64 along a new last axis."""
 def index_copy(old_tensor=None, index_vector=None, new_tensor=None, out=None, name=None) -> NDArray | Any:

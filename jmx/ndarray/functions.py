@@ -67,6 +67,7 @@ class Composites:
 _composites = Composites(nd_function)
 eye, split_v2, histogram = _composites.eye, _composites.split_v2, _composites.histogram
 rand_zipfian = _composites.rand_zipfian
+setattr(NDArray, "split_v2", lambda self, *args, **kwargs: split_v2(self, *args, **kwargs))  # noqa: B010
 
 
 def arange(

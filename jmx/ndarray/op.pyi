@@ -100,6 +100,8 @@ def UpSampling(*data, scale=None, num_filter=0, sample_type=None, multi_input_mo
     """Enlarge NCHW images `scale` times."""
 def abs(data=None, out=None, name=None) -> NDArray | Any:
     """The absolute value. The gradient at 0 is 0."""
+def adam_update(weight=None, grad=None, mean=None, var=None, lr=None, beta1=0.9, beta2=0.999, epsilon=1e-08, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of Adam. The caller folds the bias correction into `lr`."""
 def add_n(*args, out=None, name=None) -> NDArray | Any:
     """The sum of arrays of one shape."""
 def all_finite(data=None, init_output=True, out=None, name=None) -> NDArray | Any:
@@ -182,6 +184,8 @@ def broadcast_to(data=None, shape=(), out=None, name=None) -> NDArray | Any:
     """Repeat axes of length 1 to fill `shape`, in which 0 keeps a dimension. New axes go in front."""
 def cast(data=None, dtype=None, out=None, name=None) -> NDArray | Any:
     """Convert to `dtype`. Floats are truncated towards zero, and wrap if the integer type is too narrow."""
+def cast_storage(data=None, stype=None, out=None, name=None) -> NDArray | Any:
+    """A copy in the storage type `stype`. Only \"default\", the dense one, is supported."""
 def cbrt(data=None, out=None, name=None) -> NDArray | Any:
     """The cube root."""
 def ceil(data=None, out=None, name=None) -> NDArray | Any:
@@ -240,6 +244,10 @@ def flip(data=None, axis=None, out=None, name=None) -> NDArray | Any:
     """Reverse the order of the values along each of `axis`."""
 def floor(data=None, out=None, name=None) -> NDArray | Any:
     """Round down. The gradient is zero."""
+def ftml_update(weight=None, grad=None, d=None, v=None, z=None, lr=None, beta1=0.6, beta2=0.999, epsilon=1e-08, t=None, wd=0.0, rescale_grad=1.0, clip_grad=-1.0, out=None, name=None) -> NDArray | Any:
+    """Step number `t` of Follow The Moving Leader."""
+def ftrl_update(weight=None, grad=None, z=None, n=None, lr=None, lamda1=0.01, beta=1.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of Follow The Regularised Leader. A weight whose `z` is within `±lamda1` becomes zero."""
 def gamma(data=None, out=None, name=None) -> NDArray | Any:
     """The gamma function."""
 def gammaln(data=None, out=None, name=None) -> NDArray | Any:
@@ -254,6 +262,8 @@ def im2col(data=None, kernel=None, stride=(), dilate=(), pad=(), out=None, name=
     """Each window of `(batch, channels, *sizes)` as a column of `(batch, channels * cells, windows)`."""
 def khatri_rao(*args, out=None, name=None) -> NDArray | Any:
     """The Kronecker product of the matching columns of matrices."""
+def lamb_update_phase1(weight=None, grad=None, mean=None, var=None, beta1=0.9, beta2=0.999, epsilon=1e-06, t=None, bias_correction=True, wd=None, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """The direction of step number `t` of LAMB: Adam's, plus the decay. `lamb_update_phase2` takes it."""
 def linalg_det(A=None, out=None, name=None) -> NDArray | Any:
     """The determinant."""
 def linalg_extractdiag(A=None, offset=0, out=None, name=None) -> NDArray | Any:
@@ -314,8 +324,18 @@ def min_axis(data=None, axis=None, keepdims=False, exclude=False, out=None, name
     """The smallest value. Every tie gets the whole gradient. Reduces `axis` (by default all), or with `exclude` the other axes."""
 def moments(data=None, axes=None, keepdims=False, out=None, name=None) -> NDArray | Any:
     """The mean and the biased variance over `axes` (by default all)."""
+def mp_lamb_update_phase1(weight=None, grad=None, mean=None, var=None, weight32=None, beta1=0.9, beta2=0.999, epsilon=1e-06, t=None, bias_correction=True, wd=None, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """The direction of step number `t` of LAMB: Adam's, plus the decay. `lamb_update_phase2` takes it."""
+def mp_nag_mom_update(weight=None, grad=None, mom=None, weight32=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step with Nesterov's momentum. The decay that enters `mom` is that of the new weight."""
+def mp_sgd_mom_update(weight=None, grad=None, mom=None, weight32=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step with momentum. The rate is inside `mom`, so a new rate leaves past steps as they were."""
+def mp_sgd_update(weight=None, grad=None, weight32=None, lr=None, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of gradient descent: ``weight - lr * (grad + wd * weight)``."""
 def multi_all_finite(*data, num_arrays=1, init_output=True, out=None, name=None) -> NDArray | Any:
     """1 if no input holds an infinity or NaN and otherwise 0, as float32 of shape `(1,)`."""
+def nag_mom_update(weight=None, grad=None, mom=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step with Nesterov's momentum. The decay that enters `mom` is that of the new weight."""
 def nanprod(data=None, axis=None, keepdims=False, exclude=False, out=None, name=None) -> NDArray | Any:
     """The product, with NaN counted as 1. Reduces `axis` (by default all), or with `exclude` the other axes."""
 def nansum(data=None, axis=None, keepdims=False, exclude=False, out=None, name=None) -> NDArray | Any:
@@ -388,6 +408,10 @@ def reverse(data=None, axis=None, out=None, name=None) -> NDArray | Any:
     """Reverse the order of the values along each of `axis`."""
 def rint(data=None, out=None, name=None) -> NDArray | Any:
     """Round to the nearest integer, halves downwards. The gradient is zero."""
+def rmsprop_update(weight=None, grad=None, n=None, lr=None, gamma1=0.95, epsilon=1e-08, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, clip_weights=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of RMSProp: `n` averages the squared gradients, whose root divides the step."""
+def rmspropalex_update(weight=None, grad=None, n=None, g=None, delta=None, lr=None, gamma1=0.95, gamma2=0.9, epsilon=1e-08, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, clip_weights=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of Graves's RMSProp, which divides by the gradient's deviation and has momentum `gamma2`."""
 def round(data=None, out=None, name=None) -> NDArray | Any:
     """Round to the nearest integer, halves away from zero. The gradient is zero."""
 def rsqrt(data=None, out=None, name=None) -> NDArray | Any:
@@ -410,6 +434,10 @@ def sample_uniform(low=None, high=None, shape=None, dtype=None, out=None, name=N
     """`shape` random values for each element of the parameters. The distribution is uniform on `[low, high)`."""
 def scatter_nd(data=None, indices=None, shape=None, out=None, name=None) -> NDArray | Any:
     """Zeros of `shape` with `data` at `indices`: the inverse of `gather_nd`."""
+def sgd_mom_update(weight=None, grad=None, mom=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step with momentum. The rate is inside `mom`, so a new rate leaves past steps as they were."""
+def sgd_update(weight=None, grad=None, lr=None, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of gradient descent: ``weight - lr * (grad + wd * weight)``."""
 def shape_array(data=None, out=None, name=None) -> NDArray | Any:
     """The input's shape, as int64."""
 def shuffle(data=None, out=None, name=None) -> NDArray | Any:
@@ -418,6 +446,10 @@ def sigmoid(data=None, out=None, name=None) -> NDArray | Any:
     """`1 / (1 + exp(-x))`."""
 def sign(data=None, out=None, name=None) -> NDArray | Any:
     """-1, 0 or 1, with the input's sign; 0 for NaN."""
+def signsgd_update(weight=None, grad=None, lr=None, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of length `lr` against the sign of each gradient."""
+def signum_update(weight=None, grad=None, mom=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, wd_lh=0.0, out=None, name=None) -> NDArray | Any:
+    """One step of length `lr` along the sign of the momentum. `wd_lh` is decay that bypasses the momentum."""
 def sin(data=None, out=None, name=None) -> NDArray | Any:
     """The sine of an angle in radians."""
 def sinh(data=None, out=None, name=None) -> NDArray | Any:

@@ -35,6 +35,7 @@ CASES = [
     case("hard_sigmoid", [-1, 0, 0.5, 1], alpha=0.5, beta=0.5).own_gradient(),
     case("smooth_l1", [-3, -0.2, 0.1, 0.6], scalar=2.0),
     case("smooth_l1", normal(5), scalar=1.0),
+    case("cast_storage", normal(3), stype="default"),
     case("add_n", normal(2, 2), normal(2, 2), normal(2, 2)),
     case("_contrib_quadratic", normal(4), a=2, b=-1, c=0.5),
     case("_contrib_div_sqrt_dim", normal(2, 3)),
