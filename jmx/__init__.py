@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from jmx.base import MXNetError
+from jmx.base import MXNetError, not_in_jmx
 from jmx.context import Context, cpu, cpu_pinned, cpu_shared, current_context, gpu, mesh, num_gpus, tpu
 
 __version__ = "0.1.0"
@@ -55,6 +55,8 @@ def __getattr__(name: str) -> Any:
         found = importlib.import_module(f"jmx.{_MODULES[name]}")
     elif name in _MEMBERS:
         found = getattr(importlib.import_module(f"jmx.{_MEMBERS[name]}"), name)
+    elif name in ("onnx", "rtc"):
+        raise AttributeError(not_in_jmx(name))
     else:
         raise AttributeError(f"module 'jmx' has no attribute {name!r}")
     globals()[name] = found

@@ -13,6 +13,7 @@ string_types = (str,)
 integer_types = (int, np.integer)
 numeric_types = (float, int, np.generic)
 mx_real_t = np.float32
+py_str = bytes.decode
 
 bfloat16 = np.dtype(jnp.bfloat16)
 float32 = np.dtype("float32")
@@ -88,3 +89,17 @@ def user_line() -> tuple[str, int]:
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGES):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
+
+
+def not_in_jmx(feature: str) -> str:
+    """The message for a part of MXNet that jmx leaves out."""
+    return f"MXNet's {feature} is not part of jmx; the manual's page on differences lists what is left out"
+
+
+def data_dir() -> str:
+    """The folder for downloaded models and data sets: `MXNET_HOME`, or else ``~/.mxnet``."""
+    return os.path.expanduser(os.environ.get("MXNET_HOME", os.path.join("~", ".mxnet")))
+
+
+def _as_list(obj: Any) -> Any:
+    return obj if isinstance(obj, list | tuple) else [obj]

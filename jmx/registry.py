@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from jmx.base import MXNetTypeError, MXNetValueError
+from jmx.base import MXNetAssertionError, MXNetTypeError
 
 _registries: dict[type, dict[str, type]] = collections.defaultdict(dict)
 
@@ -74,7 +74,7 @@ def get_create_func(base_class: type, nickname: str) -> Callable[..., Any]:
             name, settings = json.loads(spec)
             return create(name, *args, **settings, **kwargs)
         if spec.lower() not in classes:
-            raise MXNetValueError(f"unknown {nickname} {spec!r}; use one of {', '.join(sorted(classes))}")
+            raise MXNetAssertionError(f"unknown {nickname} {spec!r}; use one of {', '.join(sorted(classes))}")
         return classes[spec.lower()](*args, **kwargs)
 
     create.__doc__ = f"Make the {nickname} of that name with the other arguments. An instance passes through."

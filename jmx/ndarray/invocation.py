@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jmx.base import MXNetError, MXNetValueError
@@ -18,14 +19,24 @@ from jmx.ops.registry import Attrs
 
 _COPY = OPERATORS["_copy"]
 
+#: Mixed precision and the profiler, while on. Each gets an `invoke` to go on with, and the call's arguments.
+interceptors: list[Callable[..., Any]] = []
+
 
 def invoke(
-    op: Operator, inputs: Sequence[Handle], attrs: Attrs, out: Any = None, ctx: Context | None = None
+    op: Operator,
+    inputs: Sequence[Handle],
+    attrs: Attrs,
+    out: Any = None,
+    ctx: Context | None = None,
+    passed: int = 0,
 ) -> Any:
     """Call `op`. Gives its output, or a list of them if there are several.
 
     `out` is an array or a list of them to write to. `ctx` places the outputs of an operator with no input.
     """
+    if interceptors and passed < len(interceptors):
+        return interceptors[passed](functools.partial(invoke, passed=passed + 1), op, inputs, attrs, out, ctx)
     call, scalars = bind(op, attrs)
     values = []
     for array in inputs:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import numpy as np
@@ -36,6 +36,10 @@ class Graph:
     maps the nodes' `ctx_group` attributes to contexts.
     """
 
+    #: Set by mixed precision: given a graph and its inputs' dtypes, the graph to run in its place.
+    rewrite: ClassVar[Callable[[Listing, Sequence[np.dtype]], Listing] | None] = None
+    _is_rewritten = False
+
     def __init__(self, symbol: Any, groups: Mapping[str, Context] | None = None) -> None:
         self.listing: Listing = symbol if isinstance(symbol, Listing) else symbol._listing
         steps = self.listing.steps
@@ -57,6 +61,8 @@ class Graph:
         self._check_count(arrays)
         if self._open:
             return self._closed_for([array._type for array in arrays])(arrays, ctx, watch)
+        if Graph.rewrite is not None and not self._is_rewritten:
+            return self._rewritten_for(arrays)(arrays, ctx, watch)
         ctx = ctx or (arrays[0]._type.ctx if arrays else current_context())
         slots = dict(enumerate(arrays))
         for stage in self._singles if watch else self._stages:
@@ -88,7 +94,9 @@ class Graph:
         """`evaluate` on JAX arrays, for use under `jax.jit`, `grad` and `vmap`. Draws come from `key`."""
         draws = key is not None and "rng" in self.needs
         words = jax.random.bits(key, (2,), np.uint32) if draws else np.zeros(0, np.uint32)  # type: ignore[arg-type]
-        return self.evaluate(list(map(jax.numpy.asarray, arrays)), Environment(rng=Rng(words), train=train))
+        arrays = list(map(jax.numpy.asarray, arrays))
+        graph = (self._closed_for(arrays) if self._open else self)._rewritten_for(arrays)
+        return graph.evaluate(arrays, Environment(rng=Rng(words), train=train))
 
     @functools.cached_property
     def places(self) -> dict[Node, Context]:
@@ -137,6 +145,17 @@ class Graph:
             wanted.update(stage.sources)
             found.append(stage)
         return found[::-1]
+
+    def _rewritten_for(self, arrays: Sequence[Any]) -> Graph:
+        if Graph.rewrite is None:
+            return self
+        dtypes = tuple([np.dtype(array.dtype) for array in arrays])
+        if (graph := self._closed[Graph.rewrite, dtypes]) is None:
+            graph = self._closed.keep(
+                (Graph.rewrite, dtypes), Graph(Graph.rewrite(self.listing, dtypes), self._groups)
+            )
+            graph._open, graph._is_rewritten = set(), True
+        return graph
 
     def _closed_for(self, types: Sequence[Any]) -> Graph:
         """This graph with the open shapes filled in, for inputs of these shapes and dtypes."""
