@@ -1,0 +1,7 @@
+"""The base classes of layers and networks."""
+
+from jmx.gluon.block.block import Block
+from jmx.gluon.block.hybrid import HybridBlock
+from jmx.gluon.block.symbol_block import SymbolBlock
+
+__all__ = ["Block", "HybridBlock", "SymbolBlock"]

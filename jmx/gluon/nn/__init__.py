@@ -1,0 +1,6 @@
+"""Layers."""
+
+from jmx.gluon.block import *  # noqa: F403
+from jmx.gluon.nn.activations import *  # noqa: F403
+from jmx.gluon.nn.basic_layers import *  # noqa: F403
+from jmx.gluon.nn.conv_layers import *  # noqa: F403
