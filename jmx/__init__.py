@@ -23,6 +23,8 @@ _MODULES = {
     "mod": "module",
     "mon": "monitor",
     "nd": "ndarray",
+    "np": "numpy",
+    "numpy": "numpy",
     "rnd": "random",
     "sym": "symbol",
     "viz": "visualization",
