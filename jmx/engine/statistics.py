@@ -21,6 +21,8 @@ class Counters:
     cuts: int = 0
     #: Operators that ran on NumPy.
     numpy_calls: int = 0
+    #: Sums across devices that a KVStore ran.
+    collectives: int = 0
 
     def __sub__(self, earlier: Counters) -> Counters:
         return Counters(**{name: count - getattr(earlier, name) for name, count in vars(self).items()})

@@ -1,0 +1,241 @@
+"""`KVStore`: arrays by key, to which devices and workers add."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jmx import engine
+from jmx.base import MXNetAssertionError, MXNetError, MXNetTypeError, MXNetValueError
+from jmx.context import Context
+from jmx.engine import dispatch
+from jmx.engine.promises import PromisingTrace, Transfers, recording_on
+from jmx.engine.trace import Trace
+from jmx.engine.values import Value, array_type
+from jmx.formats.atomic import Path
+from jmx.kvstore.base import KVStoreBase, by_key, check_capability
+from jmx.kvstore.collectives import Spread, all_sum, sum_on_each_device
+from jmx.kvstore.compression import TwoBitCompression
+from jmx.ndarray.invocation import relabelled
+from jmx.ndarray.ndarray import NDArray
+from jmx.optimizer.base import Key, Optimizer
+from jmx.optimizer.updater import Updater, get_updater, load_states, save_states
+
+__all__ = ["KVStore"]
+
+
+class KVStore(KVStoreBase):
+    """A store for the devices of one process. Make one with `create`.
+
+    A push only notes its arrays, and a pull promises its result. The sums are made, many keys to a collective,
+    when a result is first needed. So `priority` is a hint that changes nothing.
+    """
+
+    def __init__(self, kind: str = "local") -> None:
+        self._kind = kind
+        self._stored: dict[Key, NDArray] = {}
+        self._updater: Any = None
+        self._compression: TwoBitCompression | None = None
+        #: Where sums arrive and updates run: the context of the first array pushed.
+        self._home: Context | None = None
+        self._updates: PromisingTrace | None = None
+        self._transfers = Transfers()
+        #: The keys pushed in this round. A key that comes again begins the next.
+        self._round: set[Key] = set()
+
+    @property
+    def type(self) -> str:
+        return self._kind
+
+    @property
+    def rank(self) -> int:
+        return 0
+
+    @property
+    def num_workers(self) -> int:
+        return 1
+
+    def is_capable(self, capability: str) -> bool:
+        check_capability(capability)
+        return True
+
+    # What a store of many workers does otherwise
+
+    def _all_sum(self, keys: Sequence[Key], spreads: Sequence[Spread]) -> list[Spread]:
+        return all_sum(spreads)
+
+    def _from_first_worker(self, keys: Sequence[Key], values: Sequence[Value]) -> Sequence[Value]:
+        return values
+
+    def _barrier(self) -> None:
+        """Wait until every worker is here."""
+        self._flush()
+
+    # Keys and arrays
+
+    def _checked(self, key: Key, arrays: Sequence[NDArray]) -> NDArray:
+        """The stored array, which `arrays` must fit."""
+        if key not in self._stored:
+            raise MXNetValueError(f"key {key!r} has not been initialised; call init first")
+        stored = self._stored[key]
+        have = stored._type
+        for array in arrays:
+            if array._type.shape != have.shape:
+                raise MXNetValueError(f"key {key!r} has shape {have.shape}, not {array.shape}")
+        return stored
+
+    def init(self, key: Any, value: Any) -> None:
+        """Give each new key its first value. With several workers, rank 0's value wins."""
+        pairs = dict(by_key(key, value))
+        for each, arrays in pairs.items():
+            if each in self._stored or len(arrays) > 1:
+                raise MXNetValueError(f"key {each!r} can be initialised only once, with one array")
+            if isinstance(each, str) != isinstance(next(iter(self._stored or pairs)), str):
+                raise MXNetTypeError(f"a store's keys are all ints or all strs, so it cannot take {each!r}")
+        values = self._from_first_worker(list(pairs), [arrays[0]._value for arrays in pairs.values()])
+        self._stored.update(zip(pairs, map(NDArray, values)))
+
+    def _sent(self, key: Key, arrays: Sequence[NDArray]) -> Spread:
+        """What each device contributes to the sum of a key."""
+        values = [array._value for array in arrays]
+        for value in values:
+            if value.trace is not None and type(value.trace) is not Trace:
+                value.force("a push of what was pulled")
+        if self._compression is not None:
+            values = self._compression.compress(key, values, self.num_workers)
+        return sum_on_each_device(values)
+
+    def _received(self, total: Value, like: NDArray) -> Value:
+        return total if self._compression is None else self._compression.expand(total, like._type.dtype)
+
+    def push(self, key: Any, value: Any, priority: int = 0) -> None:
+        """Sum each key's arrays. The sum replaces the stored value, or goes to the updater if there is one."""
+        pairs = list(by_key(key, value))
+        for each, arrays in pairs:
+            dtype = self._checked(each, arrays)._type.dtype
+            if any(array._type.dtype != dtype for array in arrays):
+                raise MXNetTypeError(f"key {each!r} holds {dtype}, and takes no other dtype")
+        for each, arrays in pairs:
+            self._push(each, arrays)
+
+    def _push(self, key: Key, arrays: list[NDArray]) -> None:
+        if self._home is None or self._updates is None:
+            self._home = arrays[0].context
+            self._updates = PromisingTrace(self._home.device, self._sums_at_home)
+        if key in self._round:
+            self._flush()
+        self._round.add(key)
+        home, spread = self._home, self._sent(key, arrays)
+        stored = self._stored[key] = self._stored[key].as_in_context(home)
+        if self.num_workers == 1 and list(spread) == [home.device]:
+            self._absorb(key, relabelled(spread[home.device], home), stored)
+            return
+        kind = next(iter(spread.values())).type
+        promised = self._updates.promise(array_type(kind.shape, kind.dtype, home), (key, spread))
+        with recording_on(home.device, self._updates):
+            self._absorb(key, promised, stored)
+
+    def _absorb(self, key: Key, total: Value, stored: NDArray) -> None:
+        total = self._received(total, stored)
+        if self._updater is None:
+            stored._write(total)
+        else:
+            self._updater(key, NDArray(total), stored)
+            engine.end_step()
+
+    def _sums_at_home(self, pushes: list[tuple[Key, Spread]]) -> list[Value]:
+        home: Any = self._home
+        sums = self._all_sum(*zip(*pushes))
+        return [each.get(home.device) or dispatch.move(next(iter(each.values())), home) for each in sums]
+
+    def _flush(self) -> None:
+        self._round.clear()
+        engine.begin_step()
+        if self._updates is not None:
+            self._updates.cut("the end of a round of pushes")
+        self._transfers.cut("the end of a round of pushes")
+
+    def pull(self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True) -> None:
+        """Copy each key's value into its arrays in `out`."""
+        for stored, arrays in [(self._checked(each, arrays), arrays) for each, arrays in by_key(key, out)]:
+            self._copy(stored._value, arrays)
+
+    def _copy(self, value: Value, targets: Sequence[NDArray]) -> None:
+        for target in targets:
+            kind = target._type
+            if kind.dtype == value.type.dtype:
+                target._write(self._transfers.copy(value, kind.ctx))
+            else:
+                NDArray(value).copyto(target)
+
+    def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
+        """`push`, and then `pull` into `out`, or into `value` if there is none."""
+        self.push(key, value)
+        self.pull(key, value if out is None else out)
+
+    def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
+        """`init`, and then `pull` into `out`."""
+        self.init(key, value)
+        self.pull(key, out)
+
+    def row_sparse_pull(self, key: Any, out: Any = None, priority: int = 0, row_ids: Any = None) -> None:
+        raise MXNetError("row_sparse_pull fills row_sparse arrays, which jmx does not have; use pull")
+
+    # For `UpdatePath`, whose weights live on the devices
+
+    def _adopt(self, keys: Sequence[Key], replicas: Sequence[Sequence[NDArray]]) -> None:
+        """Make all replicas equal to rank 0's first, which the store then refers to instead of a copy."""
+        values = self._from_first_worker(keys, [arrays[0]._value for arrays in replicas])
+        for key, arrays, value in zip(keys, replicas, values):
+            self._copy(value, arrays)
+            self._stored[key] = arrays[0]
+
+    def _sums(self, keys: Sequence[Key], replicas: Sequence[Sequence[NDArray]]) -> list[list[Value]]:
+        """The sum of each key's arrays, on the device of each of them."""
+        sums = self._all_sum(keys, list(map(self._sent, keys, replicas)))
+        return [
+            [self._received(total[array._type.ctx.device], array) for array in arrays]
+            for total, arrays in zip(sums, replicas)
+        ]
+
+    # Optimizers
+
+    def set_gradient_compression(self, compression_params: dict[str, Any]) -> None:
+        """With ``{"type": "2bit", "threshold": t}``, each source sends only ``-t``, 0 or `t` per element."""
+        if "device" not in self._kind and "dist" not in self._kind:
+            raise MXNetValueError(f"a {self._kind!r} store has no gradient compression; use 'device'")
+        self._compression = TwoBitCompression(compression_params)
+
+    def set_optimizer(self, optimizer: Optimizer) -> None:
+        """From now on, take each pushed sum as the gradient of the stored value."""
+        self._set_updater(get_updater(optimizer))
+
+    def _set_updater(self, updater: Callable[[Any, NDArray, NDArray], None]) -> None:
+        """From now on, call ``updater(key, sum, stored)`` for each push; it changes `stored` in place."""
+        self._updater = updater
+
+    def _own_updater(self) -> Updater:
+        if not isinstance(self._updater, Updater):
+            raise MXNetAssertionError("the store has no optimizer states; call set_optimizer first")
+        return self._updater
+
+    def save_optimizer_states(self, fname: Path, dump_optimizer: bool = False) -> None:
+        """Write the optimizer's states and counts, and with `dump_optimizer` its settings too."""
+        save_states(fname, self._own_updater(), {}, dump_optimizer)
+
+    def load_optimizer_states(self, fname: Path) -> None:
+        """Read what `save_optimizer_states` wrote, here or in MXNet."""
+        load_states(fname, [self._own_updater()], {})
+
+
+def create(name: str = "local") -> KVStoreBase:
+    """A store: ``"local"``, ``"device"`` or ``"nccl"`` for one process, ``"dist_sync"`` for many, or a plug-in."""
+    if not isinstance(name, str):
+        raise MXNetTypeError(f"the kind of a store is a str, not {name!r}")
+    kind = name.lower()
+    if kind in KVStoreBase.kv_registry:
+        return KVStoreBase.kv_registry[kind]()
+    if not kind.startswith(("local", "device", "nccl")):
+        known = ["local", "device", "nccl", *KVStoreBase.kv_registry]
+        raise MXNetValueError(f"unknown kind of store {name!r}; use one of {', '.join(known)}")
+    return KVStore(kind)
