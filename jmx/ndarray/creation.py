@@ -54,10 +54,13 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
     return NDArray(constant(to_host(source_array, float32 if dtype is None else as_dtype(dtype)), ctx))
 
 
-def _filled(name: str, shape: Any, ctx: Context | None, dtype: Any, out: Any = None, **attrs: Any) -> NDArray:
+def _filled(
+    name: str, /, shape: Any, ctx: Context | None, dtype: Any, out: Any = None, **attrs: Any
+) -> NDArray:
     if out is not None and dtype is None:
         dtype = out.dtype
-    attrs.pop("name", None)
+    for label in ("name", "__layout__"):  # They describe Symbols, and cells pass them to either front end.
+        attrs.pop(label, None)
     return invoke(OPERATORS[name], (), {"shape": _shape(shape), "dtype": as_dtype(dtype), **attrs}, out, ctx)
 
 
