@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import jmx
 from jmx import engine
 from jmx.base import MXNetError, MXNetValueError
 from jmx.engine.state import state
@@ -14,6 +15,7 @@ from jmx.ndarray.backward import backward, grad, mark_variables
 __all__ = [
     "Function",
     "backward",
+    "get_symbol",
     "grad",
     "is_recording",
     "is_training",
@@ -88,6 +90,11 @@ def train_mode() -> _Modes:
 def predict_mode() -> _Modes:
     """A `with` block in which layers behave as in inference, recorded or not."""
     return _Modes(None, False)
+
+
+def get_symbol(x: NDArray) -> Any:
+    """The Symbol of the recorded computation that gave `x`."""
+    return jmx.symbol.from_tape(x)  # A higher layer, which the package loads on first use.
 
 
 def _as_sequence(arrays: Any) -> Sequence[Any]:

@@ -17,6 +17,7 @@ from jmx.engine.state import state
 from jmx.ndarray import NDArray, tape
 from jmx.ndarray.creation import zeros
 from jmx.ndarray.indexing import overwrite
+from jmx.operator.python_operator import keeping
 from jmx.symbol import inference
 from jmx.symbol.graph import Graph
 from jmx.symbol.nodes import Node, is_loss
@@ -67,6 +68,7 @@ class Executor:
         self._inputs = [self._bound(variable) for variable in graph.listing.variables]
         self.outputs = self._new_outputs()
         self._watch: Any = None
+        self._custom_ops: dict[Any, Any] = {}
         #: The outputs of the last forward, while they are on the tape; and its mode and random seed.
         self._taped: list[NDArray] | None = None
         self._is_train, self._seed = False, 0
@@ -130,7 +132,11 @@ class Executor:
         modes = state.recording, state.training
         state.recording, state.training = record, self._is_train
         try:
-            with keys.using(self._seed) if "rng" in self._graph.needs else contextlib.nullcontext():
+            with contextlib.ExitStack() as scopes:
+                if "rng" in self._graph.needs:
+                    scopes.enter_context(keys.using(self._seed))
+                if self._graph.is_split:
+                    scopes.enter_context(keeping(self._custom_ops))
                 return self._graph(inputs, self._ctx, watch)
         finally:
             state.recording, state.training = modes

@@ -48,9 +48,14 @@ class Bespoke(Operator):
         """The outputs of an `eager` operator for these NDArrays."""
         raise NotImplementedError
 
-    def infer_shapes(self, shapes: Sequence[PartialShape], dtypes: Sequence[DType]) -> Sequence[PartialShape]:
-        """What follows from what is known. All three sequences list the inputs and then the outputs."""
-        return ()
+    def infer_shapes(
+        self, shapes: Sequence[PartialShape], dtypes: Sequence[DType]
+    ) -> Sequence[PartialShape] | None:
+        """What follows from what is known, or None to leave it to the function, as for any operator.
+
+        All three sequences list the inputs and then the outputs.
+        """
+        return None
 
     def infer_dtypes(self, dtypes: Sequence[DType | None]) -> Sequence[DType | None]:
         """As `infer_shapes`, for dtypes."""

@@ -32,6 +32,10 @@ class Rng:
         self._draws += 1
         return self._words + (_STRIDE * np.uint64(self._draws)).astype(np.uint32)
 
+    def handed_down(self) -> Array:
+        """The words for another `Rng`, such as a loop's. If this one has no key, nor will that."""
+        return self.words() if self._words.shape[0] else self._words
+
     def key(self) -> jax.Array:
         """A new key for `jax.random`."""
         return _as_key(self.words())

@@ -10,11 +10,13 @@ from jmx.symbol import random as random
 from jmx.symbol.creation import Group as Group
 from jmx.symbol.creation import Variable as Variable
 from jmx.symbol.creation import var as var
+from jmx.symbol.custom import Custom as Custom
 from jmx.symbol.graph import Graph as Graph
 from jmx.symbol.symbol import Symbol as Symbol
 from jmx.symbol.symbol import functions as _functions
 from jmx.symbol.symbol import load as load
 from jmx.symbol.symbol import load_json as load_json
+from jmx.symbol.taped import from_tape as from_tape
 
 globals().update(_functions(""))
 globals().update({_name: getattr(_creation, _name) for _name in _creation.__all__})

@@ -21,6 +21,10 @@ _COLOURS = {
 _DETAILS = ("act_type", "pool_type", "op_type", "kernel", "stride", "num_filter", "num_hidden", "output_dim")
 
 
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def colour(node: Node) -> str:
     return "#b5e0d5" if node.op is None else _COLOURS.get(node.op.name, "#e3e3e3")
 
@@ -67,8 +71,7 @@ def _places(nodes: list[Node]) -> dict[Node, tuple[int, int]]:
 
 def _line(text: str, x: int, y: int, style: str) -> str:
     short = text if len(text) <= _LONGEST_LINE else text[: _LONGEST_LINE - 1] + "…"
-    printable = "".join(each if each.isprintable() else " " for each in short)
-    return f'<text x="{x}" y="{y}" text-anchor="middle" {style}>{html.escape(printable)}</text>'
+    return f'<text x="{x}" y="{y}" text-anchor="middle" {style}>{html.escape(printable(short))}</text>'
 
 
 def to_svg(listing: Listing) -> str | None:

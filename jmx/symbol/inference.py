@@ -21,7 +21,7 @@ from jmx.ops.registry import Environment
 from jmx.ops.rng import Rng
 from jmx.symbol import dtype_rules
 from jmx.symbol.nodes import Listing, Node, Step
-from jmx.symbol.shape_rules import NOT_PROBED, Shapes, is_complete, merged, rule_for, shown
+from jmx.symbol.shape_rules import NOT_PROBED, SLICES, Shapes, is_complete, merged, rule_for, shown
 from jmx.util import is_np_shape
 
 # An output size that is the same with each of these in place of the unknown sizes does not depend on them.
@@ -196,6 +196,8 @@ def _probed(node: Node, inputs: Shapes, dtypes: Sequence[DType]) -> Shapes:
         tuple(a if a == b else None for a, b in zip(first, second)) if len(first) == len(second) else None
         for first, second in zip(*trials)
     ]
+    if node.op.name in SLICES:
+        found[1] = tuple(None if old is None else new for old, new in zip(inputs[0] or (), found[1] or ()))
     return [None if is_complete(old) else new for old, new in zip(inputs, found)] + found[len(inputs) :]
 
 
@@ -217,7 +219,9 @@ def infer_shapes(
             return ()
         op, inputs, in_types = node.op, known[:count], [types[slot] for slot in step.sources]
         if isinstance(op, Bespoke):
-            return op.infer_shapes(known, [*in_types, *(types[slot] for slot in step.results)])
+            stated = op.infer_shapes(known, [*in_types, *(types[slot] for slot in step.results)])
+            if stated is not None:
+                return stated
         if has_open_shape(node):
             shape = from_user(node.params.get("shape", (-1,)))
             if shape is not None or known[0] is not None or not last_resort:

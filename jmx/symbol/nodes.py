@@ -37,10 +37,11 @@ class Node:
         attrs: dict[str, str],
         inputs: Iterable[Entry] = (),
         subgraphs: Sequence[Heads] = (),
+        params: dict[str, Any] | None = None,
     ) -> None:
         self.op: Any = op
         self.name, self.attrs, self.inputs, self.subgraphs = name, attrs, tuple(inputs), subgraphs
-        self.params = {} if op is None else parsed(op, attrs)
+        self.params = params or ({} if op is None else parsed(op, attrs))
         #: Later nodes have larger numbers.
         self.serial = next_serial()
 
@@ -58,7 +59,7 @@ class Node:
         return tuple([Entry(self, index) for index in range(len(self.output_names()))])
 
     def with_inputs(self, inputs: Iterable[Entry]) -> Node:
-        return Node(self.op, self.name, dict(self.attrs), inputs, self.subgraphs)
+        return Node(self.op, self.name, dict(self.attrs), inputs, self.subgraphs, self.params)
 
     def error(self, cause: Exception, inputs: Iterable[str] = ()) -> MXNetError:
         """`cause`, restated with this node's name and a description of each input."""

@@ -22,6 +22,8 @@ Rule = Callable[[Attrs, Shapes, Shapes], Shapes]
 
 #: A stand-in for an unknown size would make up an answer for these, as the size may change the result's form.
 NOT_PROBED = frozenset(["squeeze", "where"])
+#: An axis may end before the slice does, so its unknown size stays unknown.
+SLICES = frozenset(["slice", "slice_axis"])
 
 
 def is_complete(shape: PartialShape) -> bool:

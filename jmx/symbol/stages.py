@@ -13,6 +13,7 @@ from jmx.context import Context
 from jmx.engine.cache import BoundedCache
 from jmx.engine.state import state
 from jmx.ndarray.invocation import invoke
+from jmx.operator.registration import run
 from jmx.ops import Environment, Operator
 from jmx.ops.attributes import Array
 from jmx.ops.bespoke import Bespoke
@@ -84,7 +85,7 @@ class Stage:
     #: The slots that no later stage reads.
     spent: Sequence[int] = ()
 
-    def __call__(self, arrays: Sequence[Any], ctx: Context | None) -> list[Any]:
+    def __call__(self, arrays: Sequence[Any], ctx: Context) -> list[Any]:
         raise NotImplementedError
 
 
@@ -94,11 +95,11 @@ class Single(Stage):
     def __init__(self, step: Step) -> None:
         self.node, self.sources, self.results = step
 
-    def __call__(self, arrays: Sequence[Any], ctx: Context | None) -> list[Any]:
+    def __call__(self, arrays: Sequence[Any], ctx: Context) -> list[Any]:
         op = self.node.op
         try:
-            if isinstance(op, Bespoke) and op.eager:
-                return op.run(arrays, ctx)
+            if isinstance(op, Bespoke):
+                return run(op, arrays, ctx)
             return _listed(invoke(op, arrays, self.node.params, ctx=ctx))
         except MXNetError as cause:
             raise self.node.error(cause) from cause.__cause__
@@ -126,7 +127,7 @@ class Fused(Stage):
         self._on_numpy = make([*needs_of(steps), "xp"]) if all(s.node.op.on_numpy for s in steps) else None
         self._work = BoundedCache(256)
 
-    def __call__(self, arrays: Sequence[Any], ctx: Context | None) -> list[Any]:
+    def __call__(self, arrays: Sequence[Any], ctx: Context) -> list[Any]:
         return _listed(invoke(self._operator(arrays), arrays, {}, ctx=ctx))
 
     def _operator(self, arrays: Sequence[Any]) -> Operator:

@@ -1,0 +1,176 @@
+"""`foreach`, `while_loop` and `cond` on Symbols: each traces its functions once, into subgraphs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from jmx.base import MXNetValueError
+from jmx.ndarray.nesting import as_arguments, iteration_limit, leaves, nested_like, split_step
+from jmx.ops import OPERATORS
+from jmx.symbol import composition
+from jmx.symbol.loops import Cond, Foreach, WhileLoop
+from jmx.symbol.nodes import Entry, Heads, Node, in_order, next_serial, rebuilt
+from jmx.symbol.symbol import Symbol, only_output
+
+
+def _opened(nest: Any) -> Any:
+    """`nest`, with a list in place of each Symbol that has several outputs."""
+    if isinstance(nest, list | tuple):
+        return [_opened(each) for each in nest]
+    return list(nest) if isinstance(nest, Symbol) and len(nest) > 1 else nest
+
+
+def _entries(symbols: Iterable[Symbol]) -> list[Entry]:
+    return [each._heads[0] for each in symbols]
+
+
+class _Body:
+    """A subgraph in the making. The nodes made from now on are inside it, and `parameters` are its variables."""
+
+    def __init__(self, like: Sequence[Entry] = ()) -> None:
+        self._start = next_serial()
+        self.parameters = [Entry(Node(None, f"{each.name}-{i}", {})) for i, each in enumerate(like)]
+
+    def symbols(self) -> list[Symbol]:
+        return [Symbol([each]) for each in self.parameters]
+
+    def unused(self, results: Sequence[Entry]) -> list[Entry]:
+        """The parameters that do not lead to `results`. A file can only hold those that lead to an output."""
+        used = set(in_order(results, self._is_inside))
+        return [each for each in self.parameters if each.node not in used]
+
+    def _is_inside(self, node: Node) -> bool:
+        return node.serial > self._start
+
+    def close(self, results: Sequence[Entry]) -> tuple[Heads, list[Entry]]:
+        """The subgraph, and for each of its variables in order, the parameter or outer output that it stands for."""
+        origins = {each.node: each for each in self.parameters}
+
+        def cut(node: Node, inputs: list[Entry]) -> Sequence[Entry] | None:
+            if node in origins or (node.op is not None and self._is_inside(node)):
+                return None
+            stand_ins = [
+                Node(None, each.name, {} if node.op else dict(node.attrs)) for each in node.outputs()
+            ]
+            origins.update(zip(stand_ins, node.outputs()))
+            return [Entry(each) for each in stand_ins]
+
+        heads: list[Entry] = []
+        for i, head in enumerate(rebuilt(tuple(results), cut, self._is_inside)):
+            if head.node.op is None or head in heads:  # MXNet needs each output to be an array of its own.
+                head = Entry(Node(OPERATORS["_copy"], f"{head.name}_copy{i}", {}, [head]))
+            heads.append(head)
+        return tuple(heads), [origins[node] for node in in_order(heads) if node.op is None]
+
+
+def _node(
+    kind: Any, name: str, inputs: Sequence[Entry], subgraphs: Sequence[Heads], **facts: Any
+) -> list[Symbol]:
+    attrs = {key: str(value) for key, value in facts.items()} | {
+        "num_args": str(len(subgraphs) + len(inputs))
+    }
+    op, attrs = kind(attrs, subgraphs), composition.scoped(None) | attrs
+    node = composition.compose(op, inputs, {}, attrs, None, f"_{name}", subgraphs)
+    return list(Symbol(node.outputs()))
+
+
+def _numbered(sources: Iterable[Entry], numbers: dict[Entry, int]) -> list[int]:
+    """The position of each source among a node's inputs, which `numbers` holds and new sources join."""
+    return [numbers.setdefault(each, len(numbers)) for each in sources]
+
+
+def _inputs(numbers: Mapping[Entry, int], parameters: Sequence[Entry], given: Sequence[Entry]) -> list[Entry]:
+    outer = dict(zip(parameters, given))
+    return [outer.get(each, each) for each in numbers]
+
+
+def foreach(body: Callable[..., Any], data: Any, init_states: Any, name: str = "foreach") -> tuple[Any, Any]:
+    """As `nd.contrib.foreach`, but `body` is called once, on Symbols. It lowers to `lax.scan`."""
+    data, init_states = _opened(data), _opened(init_states)
+    rows = _entries(leaves(data, Symbol, f"the data of {name}"))
+    states = _entries(leaves(init_states, Symbol, f"the states of {name}"))
+    if not rows:
+        raise MXNetValueError(f"{name} needs at least one Symbol as its data")
+    inner = _Body(rows + states)
+    arguments = iter(inner.symbols())
+    result = _opened(body(nested_like(data, arguments), nested_like(init_states, arguments)))
+    outputs, new_states = map(_entries, split_step(result, Symbol, len(states), f"the body of {name}"))
+    stacked = outputs + inner.unused(outputs + new_states)
+    heads, origins = inner.close(stacked + new_states)
+    places = {origin: place for place, origin in enumerate(origins)}
+    own = [places.pop(each) for each in inner.parameters]
+    results = _node(
+        Foreach,
+        name,
+        [*rows, *states, *places],
+        [heads],
+        in_data_locs=own[: len(rows)],
+        in_state_locs=own[len(rows) :],
+        remain_locs=list(places.values()),
+        num_out_data=len(stacked),
+        num_outputs=len(heads),
+    )
+    return nested_like(result[0], results), nested_like(result[1], results[len(stacked) :])
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    func: Callable[..., Any],
+    loop_vars: Any,
+    max_iterations: int | None = None,
+    name: str = "while_loop",
+) -> tuple[Any, Any]:
+    """As `nd.contrib.while_loop`, but each function is called once, on Symbols. It lowers to `lax.while_loop`.
+
+    If `func` never runs, the outputs are all zeros.
+    """
+    limit, loop_vars = iteration_limit(max_iterations), _opened(loop_vars)
+    states = _entries(leaves(loop_vars, Symbol, f"the loop_vars of {name}"))
+    if not states:
+        raise MXNetValueError(f"{name} needs at least one Symbol in loop_vars")
+    inner = _Body(states)
+    test = only_output(cond(*as_arguments(nested_like(loop_vars, inner.symbols()))), f"the cond of {name}")
+    result = _opened(func(*as_arguments(nested_like(loop_vars, inner.symbols()))))
+    outputs, new_states = map(_entries, split_step(result, Symbol, len(states), f"the func of {name}"))
+    stacked = outputs + inner.unused(outputs + new_states)
+    (test_heads, test_origins), (heads, origins) = inner.close([test]), inner.close(stacked + new_states)
+    numbers: dict[Entry, int] = {}
+    locations = {
+        "cond_input_locs": _numbered(test_origins, numbers),
+        "func_input_locs": _numbered(origins, numbers),
+        "func_var_locs": [origins.index(each) for each in inner.parameters],
+    }
+    results = _node(
+        WhileLoop,
+        name,
+        _inputs(numbers, inner.parameters, states),
+        [test_heads, heads],
+        max_iterations=limit,
+        num_out_data=len(stacked),
+        num_outputs=len(heads),
+        **locations,
+    )
+    return nested_like(result[0], results), nested_like(loop_vars, results[len(stacked) :])
+
+
+def cond(pred: Any, then_func: Callable[[], Any], else_func: Callable[[], Any], name: str = "cond") -> Any:
+    """As `nd.contrib.cond`, but both functions are called, on Symbols. It lowers to `lax.cond`.
+
+    The two must give the same number of outputs, of the same shapes and dtypes.
+    """
+    inner = _Body()
+    branches = [_opened(then_func()), _opened(else_func())]
+    outputs = [_entries(leaves(each, Symbol, f"a branch of {name}")) for each in branches]
+    if len(outputs[0]) != len(outputs[1]) or not outputs[0]:
+        raise MXNetValueError(f"the branches of {name} give {len(outputs[0])} and {len(outputs[1])} outputs")
+    parts = [inner.close(each) for each in ([only_output(pred, f"the pred of {name}")], *outputs)]
+    numbers: dict[Entry, int] = {}
+    locations = {
+        f"{key}_input_locs": _numbered(origins, numbers)
+        for key, (_, origins) in zip(("cond", "then", "else"), parts)
+    }
+    results = _node(
+        Cond, name, list(numbers), [heads for heads, _ in parts], num_outputs=len(outputs[0]), **locations
+    )
+    return nested_like(branches[0], results)

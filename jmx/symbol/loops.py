@@ -1,0 +1,236 @@
+"""The operators `_foreach`, `_while_loop` and `_cond`, made from a node's attributes and subgraphs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jmx.base import MXNetValueError
+from jmx.ndarray import control_flow, creation
+from jmx.ops import Environment
+from jmx.ops.attributes import Array
+from jmx.symbol.nodes import FACTORIES, Heads
+from jmx.symbol.shape_rules import is_complete
+from jmx.symbol.subgraphs import Carry, ControlFlow, Lowering, Part, integers, row_shape
+
+
+def _check_subgraphs(subgraphs: Sequence[Heads], count: int) -> None:
+    if len(subgraphs) != count:
+        raise MXNetValueError(f"it needs {count} subgraphs, not {len(subgraphs)}")
+
+
+def _output_counts(attrs: Mapping[str, str], states: int) -> tuple[int, int]:
+    """How many outputs a loop has, and how many of them are stacked."""
+    total, stacked = integers(attrs, "num_outputs") + integers(attrs, "num_out_data")
+    if total != stacked + states:
+        raise MXNetValueError(
+            f"num_outputs is {total}, but it has {stacked} stacked outputs and {states} states"
+        )
+    return total, stacked
+
+
+def _check_same_types(first: Sequence[Array], second: Sequence[Array], complaint: str) -> None:
+    for index, (a, b) in enumerate(zip(first, second)):
+        if (a.shape, a.dtype) != (b.shape, b.dtype):
+            raise ValueError(complaint.format(index, f"{a.dtype} {a.shape}", f"{b.dtype} {b.shape}"))
+
+
+def _truth(array: Array) -> Array:
+    if array.size != 1:
+        raise ValueError(f"the condition must have one element, but has shape {array.shape}")
+    return array.reshape(()) != 0
+
+
+_CHANGED_STATE = "state {} enters a step as {} but leaves it as {}"
+
+
+class Foreach(ControlFlow):
+    """The node's inputs are the data, the states, and then what the body captured."""
+
+    def __init__(self, attrs: Mapping[str, str], subgraphs: Sequence[Heads]) -> None:
+        _check_subgraphs(subgraphs, 1)
+        data, states, rest = (
+            integers(attrs, key) for key in ("in_data_locs", "in_state_locs", "remain_locs")
+        )
+        places = data + states + rest
+        if not data or sorted(places) != list(range(len(places))):
+            raise MXNetValueError("its locations must name each input of the body once, and some as data")
+        self.data, self.states = range(len(data)), range(len(data), len(data) + len(states))
+        total, self.stacked = _output_counts(attrs, len(states))
+        self.step = Part(subgraphs[0], np.argsort(places).tolist(), total)
+        super().__init__("_foreach", [self.step], total, looped=range(self.states.stop))
+        self.ties = self.input_ties(self.data) + self.output_ties(self.step, self.stacked, self.states)
+
+    def lower(self, arrays: Sequence[Array], environment: Environment) -> list[Array]:
+        data = [arrays[i].reshape(*arrays[i].shape[:1], *row_shape(arrays[i].shape)) for i in self.data]
+        if len({each.shape[0] for each in data}) > 1:
+            raise ValueError("the data must have one length")
+        lowering = Lowering(self, arrays, environment)
+
+        def step(looped: tuple[Any, ...], rows: Sequence[Array]) -> tuple[Any, list[Array]]:
+            turn, states, carry = looped
+            inputs = dict(enumerate([*rows, *states, *arrays[self.states.stop :]]))
+            outputs, carry = lowering.call(self.step, inputs, carry, lowering.words, turn)
+            _check_same_types(states, outputs[self.stacked :], _CHANGED_STATE)
+            return (turn + 1, outputs[self.stacked :], carry), outputs[: self.stacked]
+
+        start = np.uint32(0), [arrays[i] for i in self.states], lowering.start
+        (_, states, carry), stacks = jax.lax.scan(step, start, data)
+        return lowering.finish([*stacks, *states], carry)
+
+    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+        def step(rows: list[Any], states: list[Any]) -> tuple[list[Any], list[Any]]:
+            outputs = self.step.run(dict(enumerate([*rows, *states, *arrays[self.states.stop :]])), ctx)
+            return outputs[: self.stacked], outputs[self.stacked :]
+
+        stacks, states = control_flow.foreach(
+            step, [arrays[i] for i in self.data], [arrays[i] for i in self.states]
+        )
+        return _with_unrun_stacks(self, arrays, ctx, stacks, states)
+
+
+class WhileLoop(ControlFlow):
+    """JAX cannot reverse `lax.while_loop`, so derivatives come from a scan that idles once the loop has ended."""
+
+    length: int
+
+    def __init__(self, attrs: Mapping[str, str], subgraphs: Sequence[Heads]) -> None:
+        _check_subgraphs(subgraphs, 2)
+        sources, places = integers(attrs, "func_input_locs"), integers(attrs, "func_var_locs")
+        if max(places, default=0) >= len(sources):
+            raise MXNetValueError("func_var_locs names an input that func does not have")
+        self.states = [sources[place] for place in places]
+        (self.length,) = integers(attrs, "max_iterations")
+        total, self.stacked = _output_counts(attrs, len(places))
+        self.test = Part(subgraphs[0], integers(attrs, "cond_input_locs"), 1)
+        self.step = Part(subgraphs[1], sources, total)
+        super().__init__("_while_loop", [self.test, self.step], total, looped=self.states)
+        self.ties = self.input_ties() + self.output_ties(self.step, self.stacked, self.states)
+
+    def _inputs(self, arrays: Sequence[Any], states: Sequence[Any]) -> dict[int, Any]:
+        return dict(enumerate(arrays)) | dict(zip(self.states, states))
+
+    def lower(self, arrays: Sequence[Array], environment: Environment) -> list[Array]:
+        lowering = Lowering(self, arrays, environment)
+
+        # Its functions close over no array, as a derivative may be traced after the outer trace has ended.
+        def holds(arrays: Sequence[Array], words: Array, turn: Array, states: Any, carry: Carry) -> Any:
+            (test,), carry = lowering.call(self.test, self._inputs(arrays, states), carry, words, 2 * turn)
+            return _truth(test), carry
+
+        @jax.jit
+        def advance(arrays: Sequence[Array], words: Array, turn: Array, states: Any, carry: Carry) -> Any:
+            outputs, carry = lowering.call(
+                self.step, self._inputs(arrays, states), carry, words, 2 * turn + 1
+            )
+            _check_same_types(states, outputs[self.stacked :], _CHANGED_STATE)
+            going, carry = holds(arrays, words, turn + 1, outputs[self.stacked :], carry)
+            return (going, turn + 1, outputs[self.stacked :], carry), outputs[: self.stacked]
+
+        def begin(arrays: Sequence[Array], words: Array, carry: Carry) -> tuple[Any, list[Array]]:
+            turn, states = np.uint32(0), [arrays[i] for i in self.states]
+            going, carry = holds(arrays, words, turn, states, carry)
+            _, rows = advance.eval_shape(arrays, words, turn, states, carry)
+            return (going, turn, states, carry), [jnp.zeros(each.shape, each.dtype) for each in rows]
+
+        def as_scan(arrays: Sequence[Array], words: Array, carry: Carry) -> Any:
+            start, blanks = begin(arrays, words, carry)
+
+            @jax.checkpoint  # Or `cond` would keep a copy of the captured weights for every step.
+            def step(looped: Any, _: None) -> Any:
+                return jax.lax.cond(
+                    looped[0], lambda: advance(arrays, words, *looped[1:]), lambda: (looped, blanks)
+                )
+
+            (_, _, states, carry), stacks = jax.lax.scan(step, start, length=self.length)
+            return [*stacks, *states], carry
+
+        @jax.custom_jvp
+        def as_while(arrays: Sequence[Array], words: Array, carry: Carry) -> Any:
+            start, blanks = begin(arrays, words, carry)
+
+            def step(looped: Any) -> Any:
+                (_, turn, states, carry), stacks = looped
+                after, rows = advance(arrays, words, turn, states, carry)
+                return after, [
+                    jax.lax.dynamic_update_index_in_dim(s, r, turn, 0) for s, r in zip(stacks, rows)
+                ]
+
+            stacks = [jnp.broadcast_to(each, (self.length, *each.shape)) for each in blanks]
+            limit = np.uint32(min(self.length, 2**32 - 1))
+            (_, _, states, carry), stacks = jax.lax.while_loop(
+                lambda looped: looped[0][0] & (looped[0][1] < limit), step, (start, stacks)
+            )
+            return [*stacks, *states], carry
+
+        as_while.defjvp(lambda primals, tangents: jax.jvp(as_scan, primals, tangents))
+        loop = as_while if self.length else as_scan
+        return lowering.finish(*loop(list(arrays), lowering.words, lowering.start))
+
+    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+        def step(*states: Any) -> tuple[list[Any], list[Any]]:
+            outputs = self.step.run(self._inputs(arrays, states), ctx)
+            return outputs[: self.stacked], outputs[self.stacked :]
+
+        stacks, states = control_flow.while_loop(
+            lambda *states: self.test.run(self._inputs(arrays, states), ctx)[0],
+            step,
+            [arrays[i] for i in self.states],
+            self.length,
+        )
+        return _with_unrun_stacks(self, arrays, ctx, stacks, states)
+
+
+def _with_unrun_stacks(
+    op: Foreach | WhileLoop, arrays: Sequence[Any], ctx: Any, stacks: list[Any], states: list[Any]
+) -> list[Any]:
+    """A Python loop's outputs. If it took no step, only inference can tell the types of the stacked ones."""
+    if len(stacks) < op.stacked:
+        unknown = [None] * (op.stacked + len(states))
+        dtypes = [
+            np.dtype(each or "float32")
+            for each in op.infer_dtypes([*(a._type.dtype for a in arrays), *unknown])
+        ]
+        shapes = op.infer_shapes([*(each.shape for each in arrays), *unknown], dtypes)
+        types = list(zip(shapes, dtypes))[op.count : op.count + op.stacked]
+        if not all(is_complete(shape) for shape, _ in types):
+            raise MXNetValueError("the loop took no step, and the shape of an output depends on data")
+        stacks = [creation.zeros(shape, ctx, dtype) for shape, dtype in types]
+    return [*stacks, *(each.copy() for each in states)]
+
+
+class Cond(ControlFlow):
+    def __init__(self, attrs: Mapping[str, str], subgraphs: Sequence[Heads]) -> None:
+        _check_subgraphs(subgraphs, 3)
+        (total,) = integers(attrs, "num_outputs")
+        parts = [
+            Part(heads, integers(attrs, f"{key}_input_locs"), 1 if key == "cond" else total)
+            for key, heads in zip(("cond", "then", "else"), subgraphs)
+        ]
+        super().__init__("_cond", parts, total)
+        self.ties = self.input_ties() + self.output_ties(parts[1]) + self.output_ties(parts[2])
+
+    def lower(self, arrays: Sequence[Array], environment: Environment) -> list[Array]:
+        lowering, inputs, traced = Lowering(self, arrays, environment), dict(enumerate(arrays)), []
+        (test,), carry = lowering.call(self.parts[0], inputs, lowering.start, lowering.words, 0)
+
+        def branch(part: Part) -> tuple[list[Array], Carry]:
+            outputs, after = lowering.call(part, inputs, carry, lowering.words, 1)
+            traced.append(outputs)
+            _check_same_types(traced[0], outputs, "output {} is {} in one branch but {} in the other")
+            return outputs, after
+
+        return lowering.finish(
+            *jax.lax.cond(_truth(test), lambda: branch(self.parts[1]), lambda: branch(self.parts[2]))
+        )
+
+    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+        inputs = dict(enumerate(arrays))
+        return self.parts[1 if self.parts[0].run(inputs, ctx)[0] else 2].run(inputs, ctx)
+
+
+FACTORIES.update(_foreach=Foreach, _while_loop=WhileLoop, _cond=Cond)
