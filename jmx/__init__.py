@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 _MODULES = {
     name: name
     for name in """
-        attribute autograd base callback context contrib engine executor executor_manager gluon image
+        attribute autograd base callback context contrib engine executor executor_manager functional gluon image
         initializer io kvstore lr_scheduler metric model module monitor name ndarray operator optimizer profiler
         random recordio registry rnn runtime symbol test_utils util visualization
     """.split()  # noqa: SIM905

@@ -14,6 +14,7 @@ from jmx.ndarray.backward import backward, grad, mark_variables
 
 __all__ = [
     "Function",
+    "NDArray",  # Scripts get it from `from mxnet.autograd import *`.
     "backward",
     "get_symbol",
     "grad",

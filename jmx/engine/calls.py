@@ -27,6 +27,8 @@ class Call:
     costly = False
     #: The elements of the output, where the attributes fix them.
     stated_size = 0
+    #: How many inputs the engine adds to the user's.
+    extras = 0
 
     def __init__(self) -> None:
         #: Calls made from this one, such as its pullbacks.
@@ -59,7 +61,6 @@ class OperatorCall(Call):
         super().__init__()
         self.op, self.given, self.attrs, self.train = op, attrs, op.parse(attrs, skip=op.traced), train
         self.name, self.on_numpy, self.costly = op.name, op.on_numpy, op.costly
-        #: How many inputs the engine adds to the user's.
         self.extras = op.draws + (op.plan is not None)
         shape = self.attrs.get("shape")
         self.stated_size = abs(int(np.prod(shape))) if shape and None not in shape else 0

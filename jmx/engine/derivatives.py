@@ -47,13 +47,25 @@ class Pullback(Call):
     ) -> Results:
         inputs, head_gradients = arrays[: -len(self.heads)], arrays[-len(self.heads) :]
 
-        def chosen_outputs(*variables: Array) -> list[Array]:
-            outputs, _ = self.forward.evaluate(
-                _replaced(inputs, self.wanted, variables), scalars, xp, rng, unchecked
-            )
-            return [outputs[i] for i in self.heads]
+        dtypes = [inputs[i].dtype for i in self.wanted]
+        if integers := set(dtypes) - FLOAT_DTYPES:
+            # MXNet differentiates integer arithmetic too, as if it were real.
+            given = len(inputs) - self.forward.extras
+            inputs = [
+                x.astype(float) if i < given and x.dtype in integers else x for i, x in enumerate(inputs)
+            ]
 
-        return jax.vjp(chosen_outputs, *(inputs[i] for i in self.wanted))[1](list(head_gradients)), {}
+        def chosen_outputs(*variables: Array) -> list[Array]:
+            arguments = _replaced(inputs, self.wanted, variables)
+            outputs, _ = self.forward.evaluate(arguments, scalars, xp, rng, unchecked)
+            return [
+                outputs[i] if outputs[i].dtype in FLOAT_DTYPES else outputs[i].astype(float)
+                for i in self.heads
+            ]
+
+        outputs, pull = jax.vjp(chosen_outputs, *(inputs[i] for i in self.wanted))
+        gradients = pull([head.astype(out.dtype) for head, out in zip(head_gradients, outputs)])
+        return [gradient.astype(dtype) for gradient, dtype in zip(gradients, dtypes)], {}
 
 
 def pullback(forward: Call, wanted: Positions, heads: Positions) -> Call:

@@ -110,8 +110,8 @@ def check_writable(target: Handle, partly: bool) -> None:
     """
     if partly or tape.links_of([target]):
         raise MXNetError(
-            "while recording, arrays on the tape cannot be written in place or into part of another "
-            "(+=, x[i] = ...); make a new array instead, or write under autograd.pause()"
+            "Inplace operations (+=, -=, x[:]=, etc) are not supported when recording with autograd, as "
+            "gradients could not follow the write; make a new array instead, or write under autograd.pause()"
         )
 
 

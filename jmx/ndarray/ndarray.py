@@ -14,6 +14,7 @@ from jmx.base import MXNetError, MXNetTypeError, MXNetValueError, as_dtype
 from jmx.context import Context, cpu
 from jmx.engine import dispatch
 from jmx.engine.values import constant, host_buffer, host_copy
+from jmx.formats import params
 from jmx.ndarray import backward, indexing, tape
 from jmx.ndarray.arithmetic import Arithmetic
 from jmx.ndarray.handle import Handle
@@ -211,6 +212,14 @@ class NDArray(Arithmetic):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (dispatch.read(self._value, "pickling"), self.context)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Complete an array that MXNet pickled: its state is one record of a `.params` file."""
+        record = params.decode_record(state["handle"], "a pickled NDArray")
+        Handle.__init__(
+            self, constant(record if isinstance(record, np.ndarray) else record.to_dense(), cpu())
+        )
+        self._window = None
 
     # DLPack
 

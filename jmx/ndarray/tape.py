@@ -28,7 +28,7 @@ _orders = itertools.count()
 class Leaf:
     """An array whose gradient is wanted."""
 
-    freed = False
+    freed, integral = False, True
     #: Whether backward has written the gradient since the last update.
     fresh = False
 
@@ -40,6 +40,8 @@ class Node:
     """A recorded computation. `links` says where on the tape each input came from, if anywhere."""
 
     freed = False
+    #: Whether its integer outputs take gradients, as only those that stem from an integer leaf do.
+    integral = False
 
     def __init__(self, links: Sequence[Link | None]) -> None:
         self.links, self.order = links, next(_orders)
@@ -60,16 +62,18 @@ class CallNode(Node):
     def __init__(
         self, call: Call, values: Sequence[Value], scalars: Sequence[Any], links: Sequence[Link | None]
     ) -> None:
-        self.call, self.values, self.scalars, self.links, self.order = (
-            call,
-            values,
-            scalars,
-            links,
-            next(_orders),
-        )
-        self.wanted = tuple(
-            [i for i, link in enumerate(links) if link and values[i].type.dtype in FLOAT_DTYPES]
-        )
+        self.call, self.values, self.scalars = call, values, scalars
+        self.links, self.order = links, next(_orders)
+        wanted = []
+        for position, link in enumerate(links):
+            if link is None:
+                continue
+            if values[position].type.dtype in FLOAT_DTYPES:
+                wanted.append(position)
+            elif link[0].integral:
+                wanted.append(position)
+                self.integral = True
+        self.wanted = tuple(wanted)
 
     def pull(self, heads: dict[int, Taped], create_graph: bool) -> Sequence[Taped | None]:
         gradients: list[Taped | None] = [None] * len(self.links)
@@ -108,7 +112,7 @@ def record(
 ) -> tuple[dispatch.Outcome, Node]:
     """Run `call`, and put it on the tape."""
     node = CallNode(call, values, scalars, links)
-    if not (call.costly and node.wanted) or state.host or under_transformation():
+    if not (call.costly and node.wanted) or node.integral or state.host or under_transformation():
         return dispatch.run(call, values, scalars, ctx, lazy=True), node
     kernel = kernel_for(call, values, ctx)
     node.split = derivatives.split(kernel, node.wanted)
@@ -170,7 +174,7 @@ def gradients(
     kept = {source for source, _ in targets}
 
     def contribute(link: Link, gradient: Taped) -> None:
-        if gradient[0].type.dtype in FLOAT_DTYPES:
+        if link[0].integral or gradient[0].type.dtype in FLOAT_DTYPES:
             known, index = sums[link[0]], link[1]
             known[index] = add(known[index], gradient, create_graph) if index in known else gradient
 

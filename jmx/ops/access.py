@@ -17,15 +17,20 @@ from jmx.ops.registry import Require, operator
 ARRAY = "array"
 
 
+def _integers(starts: Sequence[Array]) -> list[Array]:
+    """The gradient of integer data is found in floats, and `starts` of the same dtype go along."""
+    return [each if each.dtype.kind == "i" else each.astype("int32") for each in starts]
+
+
 def _block(xp: Namespace, data: Array, starts: Sequence[Array], spans: Shape) -> Array:
     if xp is np:
         return data[(*(slice(start, start + span) for start, span in zip(starts, spans)), ...)]
-    return jax.lax.dynamic_slice(data, list(starts), spans, allow_negative_indices=False)
+    return jax.lax.dynamic_slice(data, _integers(starts), spans, allow_negative_indices=False)
 
 
 def _with_block(xp: Namespace, data: Array, block: Array, starts: Sequence[Array]) -> Array:
     if xp is not np:
-        return jax.lax.dynamic_update_slice(data, block, list(starts), allow_negative_indices=False)
+        return jax.lax.dynamic_update_slice(data, block, _integers(starts), allow_negative_indices=False)
     data = data.copy()
     _block(np, data, starts, block.shape)[...] = block
     return data

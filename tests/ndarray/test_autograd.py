@@ -117,9 +117,18 @@ def test_writes_that_gradients_cannot_follow_are_refused(write):
     x, t = leaf([1, 2]), nd.zeros(2)
     with autograd.record():
         y = x * 2
-        with pytest.raises(mx.MXNetError, match="while recording"):
+        with pytest.raises(mx.MXNetError, match="when recording"):
             write(x, y, t)
     assert nd.concat(x, y, t, dim=0).asnumpy().tolist() == [1, 2, 2, 4, 0, 0]
+
+
+def test_integer_leaves_have_gradients():
+    x = nd.array([[1, 2], [3, 4]], dtype="int32")
+    x.attach_grad()
+    with autograd.record():
+        y = x[:, 1] * x[0] * nd.array([1, 10], dtype="int32")
+    y.backward()
+    assert (x.grad.dtype, x.grad.asnumpy().tolist()) == (np.int32, [[2, 41], [0, 20]])
 
 
 def test_modes_nest_and_belong_to_their_thread():

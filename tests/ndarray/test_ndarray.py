@@ -151,6 +151,18 @@ def test_duplicates_are_independent(duplicate):
     assert x.sum().asscalar() == 10
 
 
+def test_an_array_that_mxnet_pickled_loads():
+    record = bytes.fromhex("c9fa93f9 00000000 01000000 0100000000000000 02000000 00000000 04000000 07000000")
+
+    class AsMXNetPickles:
+        def __reduce__(self):
+            return nd.NDArray, (None,), {"handle": bytearray(record)}
+
+    assert_array_equal(
+        pickle.loads(pickle.dumps(AsMXNetPickles())).asnumpy(), np.array([7], "int32"), strict=True
+    )
+
+
 def test_dlpack_goes_both_ways():
     x = nd.array([1, 2], dtype="int64") * 2
     for each in (np.from_dlpack(x), nd.from_dlpack(x.to_dlpack_for_read()), nd.from_dlpack(x.asnumpy())):

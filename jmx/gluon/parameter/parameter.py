@@ -73,7 +73,6 @@ class Parameter:
 
     _data: list[NDArray] | None = None
     _grad: list[NDArray] | None = None
-    _ctx_list: list[Context] | None = None
     _deferred_init: Any = ()
     _shape: Shape | None = None
     _trainer: Any = None
@@ -192,7 +191,7 @@ class Parameter:
         self._init_grad()
 
     def _hold(self, arrays: list[NDArray], contexts: list[Context]) -> None:
-        self._data, self._ctx_list, self._deferred_init = arrays, contexts, ()
+        self._data, self._deferred_init = arrays, ()
         self._positions = {
             f"{kind}({ctx.device_id})": position
             for position, ctx in enumerate(contexts)
@@ -295,7 +294,9 @@ class Parameter:
         try:
             return arrays[self._positions[ctx.name]]
         except KeyError:
-            raise MXNetError(f"parameter {self.name!r} is on {self._ctx_list}, and not on {ctx}") from None
+            if ctx.device_type == "mesh" and arrays[0].context.device == ctx.device:
+                return arrays[0]  # A batch is split over the mesh in its own way.
+            raise MXNetError(f"parameter {self.name!r} is on {self.list_ctx()}, and not on {ctx}") from None
 
     def _no_values(self) -> MXNetError:
         if self._deferred_init:
@@ -327,8 +328,8 @@ class Parameter:
 
     def list_ctx(self) -> list[Context]:
         """The contexts that the parameter is on, or will be on once its shape is known."""
-        if self._data is not None and self._ctx_list is not None:
-            return self._ctx_list
+        if self._data is not None:
+            return [array.context for array in self._data]
         if self._deferred_init:
             return self._deferred_init[1]
         raise self._no_values()
