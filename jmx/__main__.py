@@ -1,0 +1,5 @@
+import sys
+
+from jmx.cli import main
+
+sys.exit(main())

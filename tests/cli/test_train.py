@@ -1,0 +1,219 @@
+import csv
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import filelock
+import numpy as np
+import pytest
+
+from jmx import engine, nd
+from jmx.cli import main
+from jmx.cli.recipes.digits import digits
+from jmx.cli.recipes.runs import load_model
+
+OWN_CODE = """
+import os, signal
+import numpy as np
+from jmx import gluon
+
+class Net(gluon.Block):
+    calls, stop_at = 0, None
+
+    def __init__(self, classes, width=4):
+        super().__init__()
+        self.layers = gluon.nn.Sequential()
+        self.layers.add(gluon.nn.Dense(width, "tanh"), gluon.nn.Dropout(0.1), gluon.nn.Dense(classes))
+
+    def forward(self, x):
+        Net.calls += 1
+        if Net.calls == Net.stop_at:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return self.layers(x)
+
+def plane(noise=0.0):
+    x = np.random.RandomState(0).randn(80, 2).astype("f")
+    y = x[:, :1] - x[:, 1:]
+    train = gluon.data.ArrayDataset(x[:64], y[:64])
+    return train.transform_first(lambda it: it + np.float32(noise * np.random.randn())), (x[64:], y[64:])
+"""
+OWN_CONFIG = """
+task = "regression"
+epochs = 3
+batch_size = 8
+data = { name = "own_code:plane", noise = 0.1 }
+model = { name = "own_code:Net", width = 16 }
+optimizer = { name = "adam", learning_rate = 0.05 }
+"""
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop("own_code", None)
+
+
+@pytest.fixture
+def own():
+    Path("own_code.py").write_text(OWN_CODE)
+    Path("own.toml").write_text(OWN_CONFIG)
+
+
+def train(capsys, *arguments):
+    """The last line's figure."""
+    assert main(["train", *arguments]) == 0, capsys.readouterr().err
+    return float(re.fullmatch(r"test \w+ (\d+\.\d{3})", capsys.readouterr().out.splitlines()[-1])[1])
+
+
+def last_weights(folder):
+    return (max(Path(folder).glob("checkpoints/epoch*")) / "model.params").read_bytes()
+
+
+def contents(folder):
+    return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("[!.]*") if path.is_file()}
+
+
+def test_the_default_job_learns_exports_and_can_be_run_again(capsys):
+    accuracy = train(capsys)
+    assert accuracy >= 0.95
+
+    net, about = load_model(Path("runs/mlp"))
+    pictures, labels = digits().test[:]
+    assert (net(nd.array(pictures)).argmax(1) == nd.array(labels)).mean().asscalar() == pytest.approx(
+        accuracy, abs=1e-3
+    )
+    assert (about["shape"], about["classes"][3]) == ([1, 8, 8], "3")
+    rows = list(csv.DictReader(Path("runs/mlp/metrics.csv").read_text().splitlines()))
+    assert (rows[-1]["epoch"], round(float(rows[-1]["test accuracy"]), 3)) == (str(len(rows)), accuracy)
+
+    before = contents("runs")
+    assert train(capsys) == accuracy
+    assert contents("runs") == before
+
+
+def test_no_test_digit_is_trained_on():
+    data = digits()
+    train_rows, test_rows = (
+        {row.tobytes() for row in np.asarray(part[:][0])} for part in (data.train, data.test)
+    )
+    assert (len(train_rows), len(test_rows), train_rows & test_rows) == (1437, 360, set())
+
+
+def test_an_epoch_costs_about_one_program_per_batch(capsys):
+    train(capsys, "--set", "epochs=2")
+    before = engine.counters()
+    train(capsys, "--set", "epochs=2", "--set", "seed=1")
+    steps, test_batches = 2 * (1437 // 32), 3 * 12
+    assert steps <= engine.counters().programs_run - before.programs_run <= steps + test_batches + 15
+
+
+def test_another_config_never_overwrites_a_run(capsys, own):
+    train(capsys, "own.toml")
+    before = contents("runs/own")
+    train(capsys, "own.toml", "--set", "seed=1")
+    assert last_weights("runs/own-2") != last_weights("runs/own")
+    assert main(["train", "own.toml", "--set", "model.width=3", "--out", "runs/own"]) == 1
+    assert "whose model.width is 16, not 3" in capsys.readouterr().err
+    assert main(["train", "own.toml", "--out", "."]) == 1
+    assert "holds files that are no run's" in capsys.readouterr().err
+    with filelock.FileLock("runs/own/.lock"):
+        assert main(["train", "own.toml"]) == 1
+    assert "another process" in capsys.readouterr().err
+    assert contents("runs/own") == before
+
+
+def test_sigterm_saves_within_an_epoch_and_the_rest_equals_an_unbroken_run(capsys, own):
+    assert train(capsys, "own.toml", "--out", "whole") < 0.5
+    net = sys.modules["own_code"].Net
+    net.calls, net.stop_at = 0, 14
+    assert main(["train", "own.toml", "--out", "broken"]) == 128 + signal.SIGTERM
+    assert Path("broken/checkpoints/epoch0001-batch000003").exists()
+    train(capsys, "broken/config.toml")
+    assert last_weights("broken") == last_weights("whole")
+    np.testing.assert_allclose(
+        *(np.loadtxt(f"{it}/metrics.csv", delimiter=",", skiprows=1) for it in ("broken", "whole")), rtol=1e-5
+    )
+
+
+def test_a_finished_run_can_be_given_more_epochs(capsys, own):
+    train(capsys, "own.toml", "--set", "epochs=5", "--out", "whole")
+    train(capsys, "own.toml", "--out", "extended")
+    train(capsys, "own.toml", "--set", "epochs=5", "--out", "extended")
+    assert last_weights("extended") == last_weights("whole")
+    assert len(list(Path("extended/checkpoints").iterdir())) == 3
+
+
+def test_a_diverging_run_stops_and_says_so(capsys):
+    assert main(["train", "--set", "optimizer=sgd", "--set", "optimizer.learning_rate=1e30"]) == 1
+    assert "lower optimizer.learning_rate" in capsys.readouterr().err
+
+
+def test_a_checkpoint_of_a_later_version_is_refused(capsys, own):
+    train(capsys, "own.toml")
+    record = max(Path("runs/own/checkpoints").iterdir()) / "position.json"
+    record.write_text('{"version": 2}')
+    assert main(["train", "own.toml"]) == 1
+    assert "upgrade jmx" in capsys.readouterr().err
+
+
+def test_tensorboard_gets_each_epoch(capsys, own):
+    pytest.importorskip("tensorboardX")
+    train(capsys, "own.toml")
+    (events,) = Path("runs/own/tensorboard").iterdir()
+    assert events.read_bytes().count(b"test/rmse") == 3
+
+
+@pytest.mark.slow
+def test_kill_9_at_any_moment_loses_nothing(tmp_path):
+    def start(out):
+        command = [
+            sys.executable,
+            "-m",
+            "jmx",
+            "train",
+            "--set",
+            "epochs=12",
+            "--set",
+            "checkpoint_minutes=1e-4",
+        ]
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+        return subprocess.Popen([*command, "--out", out], env=environment, stdout=subprocess.DEVNULL)
+
+    assert start("whole").wait() == 0
+    for epoch in (1, 5):
+        process = start("broken")
+        while not list(tmp_path.glob(f"broken/checkpoints/epoch{epoch:04}*")) and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+    assert start("broken").wait() == 0
+    assert last_weights("broken") == last_weights("whole")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "arguments", [["mlp_module"], ["configs/data_parallel.toml"], ["--set", "precision=bfloat16"]]
+)
+def test_the_other_recipes_for_digits_reach_their_stated_result(arguments, capsys):
+    assert train(capsys, *arguments) >= 0.95
+
+
+@pytest.mark.slow
+def test_module_resumes_to_the_weights_of_an_unbroken_run(capsys):
+    for out, epochs in (("whole", 2), ("broken", 1), ("broken", 2)):
+        train(capsys, "mlp_module", "--set", "schedule=constant", "--set", f"epochs={epochs}", "--out", out)
+    assert last_weights("broken") == last_weights("whole")
+
+
+@pytest.mark.slow
+def test_the_language_model_learns_a_repeating_text(capsys):
+    Path("book.txt").write_text("über alles hinweg\n" * 400, encoding="utf-8-sig", newline="\r\n")
+    changes = ["data.path=book.txt", "data.sequence_length=16", "model.hidden=32", "epochs=5"]
+    assert train(capsys, "lstm", *(f"--set={each}" for each in changes)) < 1.5
+    assert sorted(load_model(Path("runs/lstm"))[1]["classes"][1:]) == sorted(set("über alles hinweg\n"))
