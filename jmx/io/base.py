@@ -163,3 +163,10 @@ class CountedIter(DataIter):
         if self.cursor == 0 and self._carried:
             return self._carried
         return max(0, self.cursor + self.batch_size - len(self._pass))
+
+
+def shard(count: int, num_parts: int, part_index: int) -> range:
+    """One of `num_parts` runs that together hold each of `count` samples once."""
+    if not 0 <= part_index < num_parts:
+        raise MXNetValueError(f"part_index must lie in 0 to num_parts - 1; got {part_index} and {num_parts}")
+    return range(-(-count * part_index // num_parts), -(-count * (part_index + 1) // num_parts))

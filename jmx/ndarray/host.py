@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jmx.context import Context, cpu
+from jmx.engine.state import state, under_transformation
 from jmx.engine.values import constant, host_buffer
 from jmx.ndarray.ndarray import NDArray
 
@@ -30,3 +31,15 @@ def take_rows(source: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if not source.flags.c_contiguous:  # `take` would first copy all of it.
         return source[rows]
     return source.take(rows, 0, host_buffer((len(rows), *source.shape[1:]), source.dtype), "wrap")
+
+
+def is_host_work(array: NDArray) -> bool:
+    """Whether to prepare `array` at once on NumPy: it is in main memory, and no program or tape awaits it."""
+    if state.host:
+        return True
+    on_tape = state.recording and array._link is not None
+    return (
+        array._type.ctx.is_cpu
+        and array._cell.value.data is not None
+        and not (on_tape or under_transformation())
+    )

@@ -10,9 +10,9 @@ import numpy as np
 from jmx.base import DTYPE_FLAGS, MXNetTypeError, MXNetValueError
 from jmx.engine import host_mode
 from jmx.engine.values import host_buffer, host_copy
-from jmx.gluon.data.dataset import ArrayDataset
+from jmx.gluon.data.dataset import columns_at
 from jmx.ndarray import NDArray
-from jmx.ndarray.host import adopt, as_host, take_rows
+from jmx.ndarray.host import adopt, as_host
 
 
 def default_batchify_fn(data: Sequence[Any]) -> Any:
@@ -40,31 +40,6 @@ def default_batchify_fn(data: Sequence[Any]) -> Any:
     return adopt(batch, first.context) if isinstance(first, NDArray) else adopt(batch)
 
 
-def _is_table(column: Any) -> bool:
-    return type(column) is NDArray or (type(column) is np.ndarray and column.dtype in DTYPE_FLAGS)
-
-
-def _rows_at_once(dataset: Any, indices: Sequence[Any]) -> Any:
-    """The default batch of an `ArrayDataset` of plain arrays, with no loop over samples; otherwise None."""
-    if type(dataset).__getitem__ is not ArrayDataset.__getitem__ or not all(map(_is_table, dataset._data)):
-        return None
-    rows = np.asarray(indices)
-    if (
-        rows.ndim != 1
-        or rows.dtype.kind != "i"
-        or rows.min() < 0
-        or rows.max() >= min(map(len, dataset._data))
-    ):
-        return None
-    columns = [
-        adopt(take_rows(as_host(each), rows), each.context)
-        if type(each) is NDArray
-        else adopt(take_rows(each, rows))
-        for each in dataset._data
-    ]
-    return columns if len(columns) > 1 else columns[0]
-
-
 def _name_the_sample(error: Exception, index: Any) -> None:
     remark = f"while loading sample {index}"
     if type(error).__str__ is BaseException.__str__ and [type(each) for each in error.args] == [str]:
@@ -76,8 +51,8 @@ def _name_the_sample(error: Exception, index: Any) -> None:
 def load_batch(dataset: Any, batchify_fn: Callable[[list[Any]], Any], indices: Sequence[Any]) -> Any:
     """The batch of those samples, made on the host."""
     with host_mode():
-        if batchify_fn is default_batchify_fn and (batch := _rows_at_once(dataset, indices)) is not None:
-            return batch
+        if batchify_fn is default_batchify_fn and (columns := columns_at(dataset, indices)):
+            return list(map(adopt, columns)) if len(columns) > 1 else adopt(columns[0])
         samples = []
         for index in indices:
             try:

@@ -2,14 +2,43 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from jmx.base import MXNetTypeError, MXNetValueError
+import numpy as np
+
+from jmx.base import DTYPE_FLAGS, MXNetTypeError, MXNetValueError
+from jmx.context import cpu
 from jmx.engine import host_mode
 from jmx.engine.state import state
+from jmx.formats.atomic import Path
+from jmx.formats.recordio import RecordFile
 from jmx.gluon.data.sampler import FilterSampler, Sampler, SequentialSampler
 from jmx.ndarray import NDArray
+from jmx.ndarray.host import adopt, as_host, take_rows
+
+#: The parts of several samples, each stacked; None where they can only be had one by one.
+Columns = list[np.ndarray] | None
+
+
+def columns_at(dataset: Any, indices: Any) -> Columns:
+    """Those samples with no loop over them, if the class that defines `__getitem__` knows how."""
+    owner = next((each for each in type(dataset).__mro__ if "__getitem__" in vars(each)), object)
+    if "_columns" not in vars(owner) or not all(isinstance(each, int | np.signedinteger) for each in indices):
+        return None
+    rows = np.array(indices, int)
+    return dataset._columns(rows) if rows.size and rows.min() >= 0 and rows.max() < len(dataset) else None
+
+
+def _rows_of(arrays: Sequence[Any], rows: np.ndarray) -> Columns:
+    for each in arrays:
+        on_cpu = type(each) is NDArray and each.ndim > 1 and each.context == cpu()
+        if not (on_cpu or (type(each) is np.ndarray and each.dtype in DTYPE_FLAGS)) or rows.max() >= len(
+            each
+        ):
+            return None
+    return [take_rows(as_host(each), rows) for each in arrays]
 
 
 class Dataset:
@@ -90,6 +119,62 @@ class ArrayDataset(Dataset):
     def __len__(self) -> int:
         return self._length
 
+    def _columns(self, rows: np.ndarray) -> Columns:
+        return _rows_of(self._data, rows)
+
+
+class RecordFileDataset(Dataset):
+    """The records of a `.rec` file, as bytes, in the order of the `.idx` file beside it if there is one."""
+
+    def __init__(self, filename: Path) -> None:
+        self.filename = os.fspath(filename)
+        self.idx_file = os.path.splitext(self.filename)[0] + ".idx"
+        self._file = RecordFile(filename)
+        self._index = self.idx_file if os.path.exists(self.idx_file) else None
+        self._offsets = np.array(
+            list(self._file.read_index(self._index).values()) if self._index else self._file.offsets()
+        )
+
+    def __getitem__(self, idx: int) -> Any:
+        return self._file.read_at(self._offsets[idx], self._index)[0]
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+
+class _DownloadedDataset(Dataset):
+    """Subclasses define `_get_data`, which fills `_data` and `_label` from the folder `_root`."""
+
+    _data: Any = None
+    _label: Any = None
+
+    def __init__(self, root: Path, transform: Callable[[Any, Any], Any] | None) -> None:
+        self._root, self._transform = os.path.expanduser(root), transform
+        os.makedirs(self._root, exist_ok=True)
+        self._get_data()
+
+    def _get_data(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} does not define _get_data")
+
+    def __getitem__(self, idx: Any) -> Any:
+        return transformed(self._transform, self._data[idx], self._label[idx])
+
+    def __len__(self) -> int:
+        return len(self._label)
+
+    def _columns(self, rows: np.ndarray) -> Columns:
+        return _rows_of([self._data, self._label], rows) if self._transform is None else None
+
+
+def transformed(transform: Callable[..., Any] | None, *parts: Any) -> Any:
+    """What `transform` makes of the parts of a sample, on the host; without one, the parts."""
+    if transform is None:
+        return parts
+    if state.host:
+        return transform(*parts)
+    with host_mode():
+        return transform(*parts)
+
 
 class _SampledDataset(Dataset):
     def __init__(self, dataset: Dataset, sampler: Sampler) -> None:
@@ -102,6 +187,9 @@ class _SampledDataset(Dataset):
     def __len__(self) -> int:
         return len(self._indices)
 
+    def _columns(self, rows: np.ndarray) -> Columns:
+        return columns_at(self._dataset, [self._indices[row] for row in rows.tolist()])
+
 
 class _LazyTransformDataset(SimpleDataset):
     def __init__(self, data: Dataset, fn: Callable[..., Any]) -> None:
@@ -109,11 +197,17 @@ class _LazyTransformDataset(SimpleDataset):
         self._fn = fn
 
     def __getitem__(self, idx: Any) -> Any:
-        if not state.host:
-            with host_mode():
-                return self[idx]
         sample = self._data[idx]
-        return self._fn(*sample) if isinstance(sample, tuple) else self._fn(sample)
+        return transformed(self._fn, *sample) if isinstance(sample, tuple) else transformed(self._fn, sample)
+
+    def _columns(self, rows: np.ndarray) -> Columns:
+        transform = self._fn._fn if type(self._fn) is _TransformFirstClosure else None
+        if transform is None or not getattr(type(transform), "_takes_batches", lambda _: False)(transform):
+            return None
+        columns = columns_at(self._data, rows)
+        if columns is None or columns[0].ndim != 4:
+            return None
+        return [as_host(transform(adopt(columns[0]))), *columns[1:]]
 
 
 class _TransformFirstClosure:

@@ -23,12 +23,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jmx import engine
+from jmx.augmenting import draws
 from jmx.base import MXNetError
 from jmx.context import cpu
 from jmx.engine import keys
 from jmx.engine.state import process
 from jmx.engine.values import host_buffer
-from jmx.image import draws
 from jmx.ndarray import NDArray
 from jmx.ndarray.host import adopt, as_host
 
