@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -20,6 +21,8 @@ class AttrScope:
     """Gives its attributes, which are strings, to each new Symbol. Inner scopes win over outer ones."""
 
     current = _Current()
+    #: How many subgraphs of each name control flow has made.
+    _subgraph_names: Counter[str] = Counter()
 
     def __init__(self, **kwargs: str) -> None:
         for key, value in kwargs.items():

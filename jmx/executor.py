@@ -5,12 +5,15 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
+import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import jax
+
 from jmx import autograd, engine
-from jmx.base import MXNetError, MXNetTypeError, MXNetValueError
+from jmx.base import FLOAT_DTYPES, MXNetError, MXNetTypeError, MXNetValueError
 from jmx.context import Context
 from jmx.engine import keys
 from jmx.engine.state import state
@@ -67,7 +70,7 @@ class Executor:
         self._wants_gradients = any(request != "null" for request in self._grad_req.values())
         self._inputs = [self._bound(variable) for variable in graph.listing.variables]
         self.outputs = self._new_outputs()
-        self._watch: Any = None
+        self._monitor: _Monitor | None = None
         self._custom_ops: dict[Any, Any] = {}
         #: The outputs of the last forward, while they are on the tape; and its mode and random seed.
         self._taped: list[NDArray] | None = None
@@ -119,7 +122,7 @@ class Executor:
             self._seed = int.from_bytes(keys.next_words(self._ctx).tobytes(), "little")
         # A graph of pure nodes can be run again if backward is called after all, but users' operators cannot.
         record = self._wants_gradients and (self._is_train or self._graph.is_split)
-        results = self._run(self._inputs, record, self._watch)
+        results = self._run(self._inputs, record, self._monitor)
         for index, (output, result) in enumerate(zip(self.outputs, results)):
             if output._type is result._type:
                 output._write(result._value)
@@ -128,7 +131,7 @@ class Executor:
         self._taped = results if record else None
         return self.outputs
 
-    def _run(self, inputs: Sequence[NDArray], record: bool, watch: Any = None) -> list[NDArray]:
+    def _run(self, inputs: Sequence[NDArray], record: bool, monitor: _Monitor | None = None) -> list[NDArray]:
         modes = state.recording, state.training
         state.recording, state.training = record, self._is_train
         try:
@@ -137,7 +140,7 @@ class Executor:
                     scopes.enter_context(keys.using(self._seed))
                 if self._graph.is_split:
                     scopes.enter_context(keeping(self._custom_ops))
-                return self._graph(inputs, self._ctx, watch)
+                return self._graph(inputs, self._ctx, *((monitor.watch, monitor.tap) if monitor else ()))
         finally:
             state.recording, state.training = modes
 
@@ -155,12 +158,17 @@ class Executor:
         given = (
             [] if out_grads is None else [out_grads] if isinstance(out_grads, NDArray) else list(out_grads)
         )
-        if len(given) > len(heads) or not all(each is None or isinstance(each, NDArray) for each in given):
-            raise MXNetTypeError(f"out_grads must hold at most one NDArray for each of {len(heads)} outputs")
-        given += [None] * (len(heads) - len(given))
+        if not all(each is None or isinstance(each, NDArray) for each in given):
+            raise MXNetTypeError("out_grads must hold NDArrays")
+        if len(given) > len(heads):
+            warnings.warn(
+                f"{len(given)} head gradients for {len(heads)} outputs: the rest are unused", stacklevel=2
+            )
+        given = (given + [None] * len(heads))[: len(heads)]
         for index in self._bystanders:
             if given[index] is None:
                 given[index] = NDArray(tape.filled("_zeros", heads[index]._type)[0])
+        given = [each if head._type.dtype in FLOAT_DTYPES else None for head, each in zip(heads, given)]
         autograd.backward(heads, given, train_mode=is_train)
 
     @functools.cached_property
@@ -238,29 +246,54 @@ class Executor:
         return other
 
     def set_monitor_callback(
-        self, callback: Callable[[str, NDArray], None], monitor_all: bool = False
+        self, callback: Callable[[str, NDArray], None] | None, monitor_all: bool = False
     ) -> None:
-        """Have `forward` call `callback(name, array)` for each node's outputs; with `monitor_all`, inputs too."""
+        """Call `callback(name, array)` with each node's outputs, and in `backward` its inputs' gradients.
 
-        def watch(node: Node, inputs: Sequence[NDArray], outputs: Sequence[NDArray]) -> None:
-            shown = []
-            for entry, role, array in zip(node.inputs, node.input_names(), inputs) if monitor_all else ():
-                shown += [(entry.name, array)] * (entry.node.op is None) + [(f"{node.name}_{role}", array)]
-            with autograd.pause():
-                for name, array in (*shown, *zip((each.name for each in node.outputs()), outputs)):
-                    callback(name, array.copy())
-
-        self._watch = watch
+        With `monitor_all`, also with its inputs. The graph runs node by node until the callback is set to None.
+        """
+        self._monitor = None if callback is None else _Monitor(callback, monitor_all)
 
     def get_optimized_symbol(self) -> Symbol:
         """The bound Symbol. XLA optimises what it lowers to, and leaves the graph as it is."""
         return self._symbol
 
     def debug_str(self) -> str:
-        """The graph as text, and the size of the bound arrays."""
-        arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
-        size = sum(each.size * each._type.dtype.itemsize for each in arrays if each is not None)
+        """The graph as text, and the memory of its outputs and of what forward keeps for backward."""
+        arrays: list[Any] = [each._type for each in self.outputs]
+        if self._wants_gradients and not self._graph.is_split:
+            inputs = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in self._inputs]
+
+            def pullback(inputs: list[Any]) -> Any:
+                return jax.vjp(lambda inputs: self._graph.pure(inputs, jax.random.key(0), True)[0], inputs)[1]
+
+            with jax.enable_x64(True):
+                arrays += jax.tree.leaves(jax.eval_shape(pullback, inputs))
+        size = sum(each.size * each.dtype.itemsize for each in arrays)
         return f"{self._symbol.debug_str()}Total {size >> 20} MB allocated\n"
+
+
+class _Monitor(NamedTuple):
+    callback: Callable[[str, NDArray], None]
+    with_inputs: bool
+
+    def _show(self, names: Iterable[str], arrays: Iterable[NDArray]) -> None:
+        with autograd.pause():
+            for name, array in zip(names, arrays):
+                self.callback(name, array.copy())
+
+    def watch(self, node: Node, inputs: Sequence[NDArray], outputs: Sequence[NDArray]) -> None:
+        for entry, role, array in zip(node.inputs, node.input_names(), inputs) if self.with_inputs else ():
+            self._show([entry.name] * (entry.node.op is None) + [f"{node.name}_{role}"], [array, array])
+        self._show((each.name for each in node.outputs()), outputs)
+
+    def tap(self, node: Node, inputs: list[NDArray]) -> list[NDArray]:
+        def show_gradients(*gradients: NDArray) -> Sequence[NDArray]:
+            numbers = range(len(gradients)) if len(gradients) > 1 else [""]
+            self._show((f"{node.name}_backward_output{each}" for each in numbers), gradients)
+            return gradients
+
+        return autograd.with_backward(node.name, inputs, inputs, show_gradients)
 
 
 def _graph_of(symbol: Symbol, group2ctx: Groups) -> Graph:

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import jax
 
-from jmx.base import MXNetError, MXNetTypeError, MXNetValueError
+from jmx.base import MXNetTypeError, MXNetValueError
 from jmx.context import Context, current_context
 from jmx.engine.state import state, under_transformation
 from jmx.ndarray import NDArray, conversion
+from jmx.ndarray.custom import delivered
 from jmx.ndarray.invocation import invoke
 from jmx.operator.jax_operator import JaxOperator
 from jmx.operator.python_operator import PythonOperator
@@ -85,16 +86,7 @@ def on_arrays(
     if named or not all(map(_is_array, inputs)):
         raise MXNetTypeError(f"{op_type} takes the arrays {list(op.input_names({}))}; the rest go by keyword")
     arrays = [each if isinstance(each, NDArray) else conversion.from_jax(each) for each in inputs]
-    try:
-        outputs = run(op, arrays, arrays[0].context if arrays else current_context())
-    except MXNetError as error:
-        error.args = (str(error).replace("Custom:", f"{op_type}:", 1),)
-        raise
-    if out is None:
-        return outputs[0] if len(outputs) == 1 else outputs
-    for target, output in zip(out if isinstance(out, list | tuple) else [out], outputs, strict=True):
-        output.copyto(target)
-    return out
+    return delivered(run(op, arrays, arrays[0].context if arrays else current_context()), out)
 
 
 def run(op: Bespoke, arrays: Sequence[NDArray], ctx: Context) -> list[NDArray]:

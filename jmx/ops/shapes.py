@@ -95,6 +95,12 @@ def reshape_like(
     return lhs.reshape(_fill_in(shape, lhs.size))
 
 
+@operator("_identity_with_attr_like_rhs")
+def identity_like(lhs: Array, rhs: Array, *, xp: Namespace) -> Array:
+    """`lhs`. In a graph, it tells inference that both inputs have one shape."""
+    return lhs
+
+
 @operator("Flatten", aliases=["flatten"])
 def flatten(data: Array, *, xp: Namespace) -> Array:
     """A matrix with one row for each entry of the first axis."""

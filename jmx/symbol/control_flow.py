@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from jmx.base import MXNetValueError
+from jmx.attribute import AttrScope
+from jmx.base import MXNetAssertionError, MXNetValueError
 from jmx.ndarray.nesting import as_arguments, iteration_limit, leaves, nested_like, split_step
 from jmx.ops import OPERATORS
 from jmx.symbol import composition
@@ -19,6 +20,14 @@ def _opened(nest: Any) -> Any:
     if isinstance(nest, list | tuple):
         return [_opened(each) for each in nest]
     return list(nest) if isinstance(nest, Symbol) and len(nest) > 1 else nest
+
+
+def _traced(subgraph: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's function. As in MXNet, each node that it makes says which subgraph it is part of."""
+    number = AttrScope._subgraph_names[subgraph]
+    AttrScope._subgraph_names[subgraph] += 1
+    with AttrScope(__subgraph_name__=f"{subgraph}{number}"):
+        return _opened(function(*arguments))
 
 
 def _entries(symbols: Iterable[Symbol]) -> list[Entry]:
@@ -35,10 +44,13 @@ class _Body:
     def symbols(self) -> list[Symbol]:
         return [Symbol([each]) for each in self.parameters]
 
-    def unused(self, results: Sequence[Entry]) -> list[Entry]:
-        """The parameters that do not lead to `results`. A file can only hold those that lead to an output."""
+    def check_used(self, results: Sequence[Entry], role: str) -> None:
+        """A subgraph is whatever leads to its outputs, so it has no place for a parameter that does not."""
         used = set(in_order(results, self._is_inside))
-        return [each for each in self.parameters if each.node not in used]
+        for number, (node, _) in enumerate(self.parameters):
+            if node not in used:
+                name = node.name.removesuffix(f"-{number}")
+                raise MXNetAssertionError(f"{role} does not use {name}, so leave that out of the loop")
 
     def _is_inside(self, node: Node) -> bool:
         return node.serial > self._start
@@ -94,10 +106,10 @@ def foreach(body: Callable[..., Any], data: Any, init_states: Any, name: str = "
         raise MXNetValueError(f"{name} needs at least one Symbol as its data")
     inner = _Body(rows + states)
     arguments = iter(inner.symbols())
-    result = _opened(body(nested_like(data, arguments), nested_like(init_states, arguments)))
+    result = _traced(name, body, nested_like(data, arguments), nested_like(init_states, arguments))
     outputs, new_states = map(_entries, split_step(result, Symbol, len(states), f"the body of {name}"))
-    stacked = outputs + inner.unused(outputs + new_states)
-    heads, origins = inner.close(stacked + new_states)
+    inner.check_used(outputs + new_states, f"the body of {name}")
+    heads, origins = inner.close(outputs + new_states)
     places = {origin: place for place, origin in enumerate(origins)}
     own = [places.pop(each) for each in inner.parameters]
     results = _node(
@@ -108,10 +120,10 @@ def foreach(body: Callable[..., Any], data: Any, init_states: Any, name: str = "
         in_data_locs=own[: len(rows)],
         in_state_locs=own[len(rows) :],
         remain_locs=list(places.values()),
-        num_out_data=len(stacked),
+        num_out_data=len(outputs),
         num_outputs=len(heads),
     )
-    return nested_like(result[0], results), nested_like(result[1], results[len(stacked) :])
+    return nested_like(result[0], results), nested_like(result[1], results[len(outputs) :])
 
 
 def while_loop(
@@ -130,11 +142,14 @@ def while_loop(
     if not states:
         raise MXNetValueError(f"{name} needs at least one Symbol in loop_vars")
     inner = _Body(states)
-    test = only_output(cond(*as_arguments(nested_like(loop_vars, inner.symbols()))), f"the cond of {name}")
-    result = _opened(func(*as_arguments(nested_like(loop_vars, inner.symbols()))))
+    test, result = (
+        _traced(f"{name}_{role}", function, *as_arguments(nested_like(loop_vars, inner.symbols())))
+        for role, function in (("cond", cond), ("func", func))
+    )
+    test = only_output(test, f"the cond of {name}")
     outputs, new_states = map(_entries, split_step(result, Symbol, len(states), f"the func of {name}"))
-    stacked = outputs + inner.unused(outputs + new_states)
-    (test_heads, test_origins), (heads, origins) = inner.close([test]), inner.close(stacked + new_states)
+    inner.check_used(outputs + new_states, f"the func of {name}")
+    (test_heads, test_origins), (heads, origins) = inner.close([test]), inner.close(outputs + new_states)
     numbers: dict[Entry, int] = {}
     locations = {
         "cond_input_locs": _numbered(test_origins, numbers),
@@ -147,11 +162,11 @@ def while_loop(
         _inputs(numbers, inner.parameters, states),
         [test_heads, heads],
         max_iterations=limit,
-        num_out_data=len(stacked),
+        num_out_data=len(outputs),
         num_outputs=len(heads),
         **locations,
     )
-    return nested_like(result[0], results), nested_like(loop_vars, results[len(stacked) :])
+    return nested_like(result[0], results), nested_like(loop_vars, results[len(outputs) :])
 
 
 def cond(pred: Any, then_func: Callable[[], Any], else_func: Callable[[], Any], name: str = "cond") -> Any:
@@ -160,11 +175,12 @@ def cond(pred: Any, then_func: Callable[[], Any], else_func: Callable[[], Any], 
     The two must give the same number of outputs, of the same shapes and dtypes.
     """
     inner = _Body()
-    branches = [_opened(then_func()), _opened(else_func())]
+    test = only_output(_traced(f"{name}_pred", lambda: pred), f"the pred of {name}")
+    branches = [_traced(f"{name}_then", then_func), _traced(f"{name}_else", else_func)]
     outputs = [_entries(leaves(each, Symbol, f"a branch of {name}")) for each in branches]
     if len(outputs[0]) != len(outputs[1]) or not outputs[0]:
         raise MXNetValueError(f"the branches of {name} give {len(outputs[0])} and {len(outputs[1])} outputs")
-    parts = [inner.close(each) for each in ([only_output(pred, f"the pred of {name}")], *outputs)]
+    parts = [inner.close(each) for each in ([test], *outputs)]
     numbers: dict[Entry, int] = {}
     locations = {
         f"{key}_input_locs": _numbered(origins, numbers)

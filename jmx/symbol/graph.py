@@ -26,6 +26,8 @@ MOST_FUSED_NODES = 4096
 
 #: Is shown each node, once it has run, with its input and output arrays.
 Watcher = Callable[[Node, Sequence[Any], Sequence[Any]], None]
+#: Is given each node's input arrays before it runs, and gives those to use.
+Tap = Callable[[Node, list[Any]], list[Any]]
 
 
 class Graph:
@@ -55,20 +57,26 @@ class Graph:
         self._closed = BoundedCache(64)
 
     def __call__(
-        self, arrays: Sequence[Any], ctx: Context | None = None, watch: Watcher | None = None
+        self,
+        arrays: Sequence[Any],
+        ctx: Context | None = None,
+        watch: Watcher | None = None,
+        tap: Tap | None = None,
     ) -> list[Any]:
         """The outputs. `ctx` is where a graph with no inputs runs. To `watch` makes it run node by node."""
         self._check_count(arrays)
         if self._open:
-            return self._closed_for([array._type for array in arrays])(arrays, ctx, watch)
+            return self._closed_for([array._type for array in arrays])(arrays, ctx, watch, tap)
         if Graph.rewrite is not None and not self._is_rewritten:
-            return self._rewritten_for(arrays)(arrays, ctx, watch)
+            return self._rewritten_for(arrays)(arrays, ctx, watch, tap)
         ctx = ctx or (arrays[0]._type.ctx if arrays else current_context())
         slots = dict(enumerate(arrays))
-        for stage in self._singles if watch else self._stages:
+        for stage in self._singles if watch or tap else self._stages:
             inputs = [slots[slot] for slot in stage.sources]
             if self._groups:
                 inputs = [each.as_in_context(stage.ctx or ctx) for each in inputs]
+            if tap and isinstance(stage, Single):
+                inputs = tap(stage.node, inputs)
             outputs = stage(inputs, stage.ctx or ctx)
             if watch and isinstance(stage, Single):
                 watch(stage.node, inputs, outputs)

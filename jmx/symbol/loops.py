@@ -111,7 +111,7 @@ class WhileLoop(ControlFlow):
         super().__init__("_while_loop", [self.test, self.step], total, looped=self.states)
         self.ties = self.input_ties() + self.output_ties(self.step, self.stacked, self.states)
 
-    def _inputs(self, arrays: Sequence[Any], states: Sequence[Any]) -> dict[int, Any]:
+    def _with_states(self, arrays: Sequence[Any], states: Sequence[Any]) -> dict[int, Any]:
         return dict(enumerate(arrays)) | dict(zip(self.states, states))
 
     def lower(self, arrays: Sequence[Array], environment: Environment) -> list[Array]:
@@ -119,13 +119,15 @@ class WhileLoop(ControlFlow):
 
         # Its functions close over no array, as a derivative may be traced after the outer trace has ended.
         def holds(arrays: Sequence[Array], words: Array, turn: Array, states: Any, carry: Carry) -> Any:
-            (test,), carry = lowering.call(self.test, self._inputs(arrays, states), carry, words, 2 * turn)
+            (test,), carry = lowering.call(
+                self.test, self._with_states(arrays, states), carry, words, 2 * turn
+            )
             return _truth(test), carry
 
         @jax.jit
         def advance(arrays: Sequence[Array], words: Array, turn: Array, states: Any, carry: Carry) -> Any:
             outputs, carry = lowering.call(
-                self.step, self._inputs(arrays, states), carry, words, 2 * turn + 1
+                self.step, self._with_states(arrays, states), carry, words, 2 * turn + 1
             )
             _check_same_types(states, outputs[self.stacked :], _CHANGED_STATE)
             going, carry = holds(arrays, words, turn + 1, outputs[self.stacked :], carry)
@@ -173,11 +175,11 @@ class WhileLoop(ControlFlow):
 
     def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
         def step(*states: Any) -> tuple[list[Any], list[Any]]:
-            outputs = self.step.run(self._inputs(arrays, states), ctx)
+            outputs = self.step.run(self._with_states(arrays, states), ctx)
             return outputs[: self.stacked], outputs[self.stacked :]
 
         stacks, states = control_flow.while_loop(
-            lambda *states: self.test.run(self._inputs(arrays, states), ctx)[0],
+            lambda *states: self.test.run(self._with_states(arrays, states), ctx)[0],
             step,
             [arrays[i] for i in self.states],
             self.length,

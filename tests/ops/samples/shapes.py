@@ -9,6 +9,7 @@ CASES = [
     case("Reshape", fixed(X), target_shape=(0, 2)),
     case("Reshape", fixed(X), target_shape=(9, 0, 2), keep_highest=True),
     case("reshape_like", normal(6), normal(3, 2)),
+    case("_identity_with_attr_like_rhs", normal(3, 2), normal(3, 2)),
     case("reshape_like", fixed(normal(6, 2)), fixed(X), lhs_begin=0, lhs_end=1, rhs_begin=0, rhs_end=-1),
     case("Flatten", X),
     case("Flatten", normal(3)),
