@@ -12,9 +12,10 @@ from jmx.ndarray import linalg as linalg
 from jmx.ndarray import op as op
 from jmx.ndarray import pytree as _pytree  # noqa: F401  (registers NDArray with JAX)
 from jmx.ndarray import random as random
+from jmx.ndarray import updates as _updates
 from jmx.ndarray.ndarray import NDArray as NDArray
 from jmx.ndarray.operators import functions as _functions
 
 globals().update(_functions(""))
-for _module in (_creation, _custom, _files, _written):
+for _module in (_creation, _custom, _files, _updates, _written):
     globals().update({_name: getattr(_module, _name) for _name in _module.__all__})

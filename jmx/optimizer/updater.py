@@ -77,10 +77,10 @@ class Updater:
 
     def set_states(self, states: bytes) -> None:
         """Take over what `get_states` gave, here or in MXNet."""
-        _restore([self], saving.Restoration(states, "the given bytes", self.optimizer, {}))
+        restore([self], saving.Restoration(states, "the given bytes", self.optimizer, {}))
 
 
-def _restore(updaters: Sequence[Updater], saved: saving.Restoration) -> None:
+def restore(updaters: Sequence[Updater], saved: saving.Restoration) -> None:
     """Give every replica the saved states. Each moves to its weight's context when it is first used."""
     saved.commit(len(updaters))
     for updater in updaters:
@@ -97,7 +97,7 @@ def save_states(fname: Path, updater: Updater, names: Mapping[Key, str], dump_op
 def load_states(fname: Path, updaters: Sequence[Updater], names: Mapping[Key, str]) -> None:
     """Read a `.states` file into the updater of each replica."""
     with open_binary(fname) as file:
-        _restore(updaters, saving.Restoration(file.read(), str(fname), updaters[0].optimizer, names))
+        restore(updaters, saving.Restoration(file.read(), str(fname), updaters[0].optimizer, names))
 
 
 def update_replicas(
