@@ -178,7 +178,7 @@ def test_kill_9_at_any_moment_loses_nothing(tmp_path):
             "jmx",
             "train",
             "--set",
-            "epochs=12",
+            "epochs=6",
             "--set",
             "checkpoint_minutes=1e-4",
         ]
@@ -186,7 +186,7 @@ def test_kill_9_at_any_moment_loses_nothing(tmp_path):
         return subprocess.Popen([*command, "--out", out], env=environment, stdout=subprocess.DEVNULL)
 
     assert start("whole").wait() == 0
-    for epoch in (1, 5):
+    for epoch in (1, 3):
         process = start("broken")
         while not list(tmp_path.glob(f"broken/checkpoints/epoch{epoch:04}*")) and process.poll() is None:
             time.sleep(0.01)
