@@ -17,6 +17,9 @@ from jmx.ndarray.creation import (
     array as array, empty as empty, from_dlpack as from_dlpack, from_numpy as from_numpy, full as full,
     ones as ones, zeros as zeros,
 )
+from jmx.ndarray.custom import (
+    CachedOp as CachedOp, Custom as Custom,
+)
 from jmx.ndarray.files import (
     load as load, load_frombuffer as load_frombuffer, save as save,
 )
@@ -70,7 +73,8 @@ from jmx.ndarray.op import (
     fill_element_0index as fill_element_0index, fix as fix, flatten as flatten, flip as flip, floor as floor,
     ftml_update as ftml_update, ftrl_update as ftrl_update, gamma as gamma, gammaln as gammaln,
     gather_nd as gather_nd, hard_sigmoid as hard_sigmoid, identity as identity, im2col as im2col,
-    khatri_rao as khatri_rao, lamb_update_phase1 as lamb_update_phase1, linalg_det as linalg_det,
+    khatri_rao as khatri_rao, lamb_update_phase1 as lamb_update_phase1,
+    lamb_update_phase2 as lamb_update_phase2, linalg_det as linalg_det,
     linalg_extractdiag as linalg_extractdiag, linalg_extracttrian as linalg_extracttrian,
     linalg_gelqf as linalg_gelqf, linalg_gemm as linalg_gemm, linalg_gemm2 as linalg_gemm2,
     linalg_inverse as linalg_inverse, linalg_makediag as linalg_makediag,
@@ -80,11 +84,16 @@ from jmx.ndarray.op import (
     log10 as log10, log1p as log1p, log2 as log2, log_softmax as log_softmax, logical_not as logical_not,
     make_loss as make_loss, max as max, max_axis as max_axis, mean as mean, min as min, min_axis as min_axis,
     moments as moments, mp_lamb_update_phase1 as mp_lamb_update_phase1,
-    mp_nag_mom_update as mp_nag_mom_update, mp_sgd_mom_update as mp_sgd_mom_update,
-    mp_sgd_update as mp_sgd_update, nag_mom_update as nag_mom_update, nanprod as nanprod, nansum as nansum,
-    negative as negative, norm as norm, one_hot as one_hot, ones_like as ones_like, pad as pad, pick as pick,
-    prod as prod, radians as radians, random_pdf_dirichlet as random_pdf_dirichlet,
-    random_pdf_exponential as random_pdf_exponential, random_pdf_gamma as random_pdf_gamma,
+    mp_lamb_update_phase2 as mp_lamb_update_phase2, mp_nag_mom_update as mp_nag_mom_update,
+    mp_sgd_mom_update as mp_sgd_mom_update, mp_sgd_update as mp_sgd_update, multi_lars as multi_lars,
+    nag_mom_update as nag_mom_update, nanprod as nanprod, nansum as nansum, negative as negative,
+    norm as norm, one_hot as one_hot, ones_like as ones_like, pad as pad, pick as pick,
+    preloaded_multi_mp_sgd_mom_update as preloaded_multi_mp_sgd_mom_update,
+    preloaded_multi_mp_sgd_update as preloaded_multi_mp_sgd_update,
+    preloaded_multi_sgd_mom_update as preloaded_multi_sgd_mom_update,
+    preloaded_multi_sgd_update as preloaded_multi_sgd_update, prod as prod, radians as radians,
+    random_pdf_dirichlet as random_pdf_dirichlet, random_pdf_exponential as random_pdf_exponential,
+    random_pdf_gamma as random_pdf_gamma,
     random_pdf_generalized_negative_binomial as random_pdf_generalized_negative_binomial,
     random_pdf_negative_binomial as random_pdf_negative_binomial, random_pdf_normal as random_pdf_normal,
     random_pdf_poisson as random_pdf_poisson, random_pdf_uniform as random_pdf_uniform,
@@ -115,6 +124,14 @@ def histogram(a, bins=10, range=None, **kwargs) -> NDArray | Any:
     """The counts and the edges of `bins`: an array of edges, or a number of equal bins over `range`."""
 def multi_all_finite(*data, num_arrays=1, init_output=True, out=None, name=None) -> NDArray | Any:
     """1 if no input holds an infinity or NaN and otherwise 0, as float32 of shape `(1,)`."""
+def multi_mp_sgd_mom_update(*data, lrs=None, wds=None, momentum=0.0, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_mp_sgd_update(*data, lrs=None, wds=None, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_sgd_mom_update(*data, lrs=None, wds=None, momentum=0.0, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_sgd_update(*data, lrs=None, wds=None, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
 def normal(loc=0.0, scale=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
     """Random values. The distribution is normal, given its mean and standard deviation."""
 def random_exponential(lam=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:

@@ -5,8 +5,16 @@
 from typing import Any
 
 from jmx.ndarray.ndarray import NDArray
+from jmx.ndarray.control_flow import (
+    cond as cond, foreach as foreach, while_loop as while_loop,
+)
 from jmx.ndarray.op import (
     CTCLoss as CTCLoss, ctc_loss as ctc_loss,
+)
+from jmx.ndarray.updates import (
+    adamw_update as adamw_update, mp_adamw_update as mp_adamw_update,
+    multi_adamw_update as multi_adamw_update, multi_lamb_update as multi_lamb_update,
+    multi_mp_adamw_update as multi_mp_adamw_update, multi_mp_lamb_update as multi_mp_lamb_update,
 )
 
 def AdaptiveAvgPooling2D(data=None, output_size=(), out=None, name=None) -> NDArray | Any:

@@ -264,6 +264,8 @@ def khatri_rao(*args, out=None, name=None) -> NDArray | Any:
     """The Kronecker product of the matching columns of matrices."""
 def lamb_update_phase1(weight=None, grad=None, mean=None, var=None, beta1=0.9, beta2=0.999, epsilon=1e-06, t=None, bias_correction=True, wd=None, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
     """The direction of step number `t` of LAMB: Adam's, plus the decay. `lamb_update_phase2` takes it."""
+def lamb_update_phase2(weight=None, g=None, r1=None, r2=None, lr=None, lower_bound=-1.0, upper_bound=-1.0, out=None, name=None) -> NDArray | Any:
+    """One step of LAMB along `g`, from `lamb_update_phase1`. `r1` is the weight's norm, and `r2` that of `g`."""
 def linalg_det(A=None, out=None, name=None) -> NDArray | Any:
     """The determinant."""
 def linalg_extractdiag(A=None, offset=0, out=None, name=None) -> NDArray | Any:
@@ -325,7 +327,9 @@ def min_axis(data=None, axis=None, keepdims=False, exclude=False, out=None, name
 def moments(data=None, axes=None, keepdims=False, out=None, name=None) -> NDArray | Any:
     """The mean and the biased variance over `axes` (by default all)."""
 def mp_lamb_update_phase1(weight=None, grad=None, mean=None, var=None, weight32=None, beta1=0.9, beta2=0.999, epsilon=1e-06, t=None, bias_correction=True, wd=None, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
-    """The direction of step number `t` of LAMB: Adam's, plus the decay. `lamb_update_phase2` takes it."""
+    """`lamb_update_phase1` of the master copy `weight32`."""
+def mp_lamb_update_phase2(weight=None, g=None, r1=None, r2=None, weight32=None, lr=None, lower_bound=-1.0, upper_bound=-1.0, out=None, name=None) -> NDArray | Any:
+    """`lamb_update_phase2` of the master copy `weight32`, which gives the new weight."""
 def mp_nag_mom_update(weight=None, grad=None, mom=None, weight32=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
     """One step with Nesterov's momentum. The decay that enters `mom` is that of the new weight."""
 def mp_sgd_mom_update(weight=None, grad=None, mom=None, weight32=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
@@ -334,6 +338,16 @@ def mp_sgd_update(weight=None, grad=None, weight32=None, lr=None, wd=0.0, rescal
     """One step of gradient descent: ``weight - lr * (grad + wd * weight)``."""
 def multi_all_finite(*data, num_arrays=1, init_output=True, out=None, name=None) -> NDArray | Any:
     """1 if no input holds an infinity or NaN and otherwise 0, as float32 of shape `(1,)`."""
+def multi_lars(lrs=None, weights_sum_sq=None, grads_sum_sq=None, wds=None, eta=None, eps=None, rescale_grad=1.0, out=None, name=None) -> NDArray | Any:
+    """The rates that LARS gives several weights, from the sums of their squares and of their gradients'."""
+def multi_mp_sgd_mom_update(*data, lrs=None, wds=None, momentum=0.0, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_mp_sgd_update(*data, lrs=None, wds=None, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_sgd_mom_update(*data, lrs=None, wds=None, momentum=0.0, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_sgd_update(*data, lrs=None, wds=None, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
 def nag_mom_update(weight=None, grad=None, mom=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, out=None, name=None) -> NDArray | Any:
     """One step with Nesterov's momentum. The decay that enters `mom` is that of the new weight."""
 def nanprod(data=None, axis=None, keepdims=False, exclude=False, out=None, name=None) -> NDArray | Any:
@@ -354,6 +368,14 @@ def pad(data=None, mode=None, pad_width=None, constant_value=0, out=None, name=N
     """Add a border. `pad_width` lists the widths before and after each axis in turn."""
 def pick(data=None, index=None, axis=-1, keepdims=False, mode='clip', out=None, name=None) -> NDArray | Any:
     """One element from each line along `axis`, at the position that `index` holds for that line."""
+def preloaded_multi_mp_sgd_mom_update(*data, momentum=0.0, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights, whose rates and decays are the last two inputs."""
+def preloaded_multi_mp_sgd_update(*data, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights, whose rates and decays are the last two inputs."""
+def preloaded_multi_sgd_mom_update(*data, momentum=0.0, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights, whose rates and decays are the last two inputs."""
+def preloaded_multi_sgd_update(*data, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
+    """Gradient descent on several weights, whose rates and decays are the last two inputs."""
 def prod(data=None, axis=None, keepdims=False, exclude=False, out=None, name=None) -> NDArray | Any:
     """The product. Reduces `axis` (by default all), or with `exclude` the other axes."""
 def radians(data=None, out=None, name=None) -> NDArray | Any:

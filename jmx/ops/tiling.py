@@ -54,8 +54,8 @@ def broadcast_like(
 @operator()
 def tile(data: Array, *, reps: Shape, xp: Namespace) -> Array:
     """Repeat the whole array `reps` times along its last axes."""
-    if min(reps, default=0) < 0:
-        raise ValueError(f"reps={reps} must not be negative")
+    if min(reps, default=1) < 1:
+        raise ValueError(f"reps={reps} must be positive")
     return xp.tile(data, reps)
 
 

@@ -66,7 +66,8 @@ def poisson(xp: Namespace, rng: Rng, rate: Array, shape: Shape) -> Array:
     a = -0.059 + 0.02483 * b
 
     def attempt(rng: Rng) -> State:
-        u, v = rng.uniform(shape, rate.dtype) - 0.5, rng.uniform(shape, rate.dtype)
+        pair = rng.uniform((2, *shape), rate.dtype)
+        u, v = pair[0] - 0.5, pair[1]
         edge = 0.5 - xp.abs(u)
         k = xp.floor((2 * a / edge + b) * u + rate + 0.43)
         certain = (edge >= 0.07) & (v <= 0.9277 - 3.6224 / (b - 2))

@@ -24,6 +24,8 @@ def _Plus(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
     """The sum. The shapes must be equal."""
 def _Power(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
     """The left operand to the power of the right. The shapes must be equal."""
+def _adamw_update(weight=None, grad=None, mean=None, var=None, rescale_grad=None, lr=None, beta1=0.9, beta2=0.999, epsilon=1e-08, wd=0.0, eta=None, clip_gradient=-1.0, name=None, attr=None) -> Symbol | Any:
+    """One step of Adam with decoupled decay, times `eta`. None is taken if `rescale_grad` is 0 or not finite."""
 def _add(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
     """The sum. The shapes must be equal."""
 def _arange(start=None, stop=None, step=1.0, repeat=1, dtype='float32', name=None, attr=None) -> Symbol | Any:
@@ -70,6 +72,8 @@ def _hypot(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
     """The hypotenuse of a right triangle with these legs. The shapes must be equal."""
 def _hypot_scalar(data=None, scalar=1, name=None, attr=None) -> Symbol | Any:
     """The hypotenuse of a right triangle with these legs. The right operand is `scalar`."""
+def _identity_with_attr_like_rhs(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
+    """`lhs`. In a graph, it tells inference that both inputs have one shape."""
 def _index(data, starts, *arrays, spans=None, pattern=None, shape=None, name=None, attr=None) -> Symbol | Any:
     """Index, by `pattern`, the block of `data` that begins at `starts`."""
 def _lesser(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
@@ -110,6 +114,8 @@ def _mod(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
     """The remainder, with the divisor's sign; 0 for a divisor of 0. The shapes must be equal."""
 def _mod_scalar(data=None, scalar=1, name=None, attr=None) -> Symbol | Any:
     """The remainder, with the divisor's sign; 0 for a divisor of 0. The right operand is `scalar`."""
+def _mp_adamw_update(weight=None, grad=None, mean=None, var=None, weight32=None, rescale_grad=None, lr=None, beta1=0.9, beta2=0.999, epsilon=1e-08, wd=0.0, eta=None, clip_gradient=-1.0, name=None, attr=None) -> Symbol | Any:
+    """`_adamw_update` of the master copy `weight32`, which gives the new weight."""
 def _mul(lhs=None, rhs=None, name=None, attr=None) -> Symbol | Any:
     """The product. The shapes must be equal."""
 def _mul_scalar(data=None, scalar=1, name=None, attr=None) -> Symbol | Any:

@@ -114,7 +114,8 @@ class Case:
             if name.startswith(f"_{prefix}_"):
                 module, name = prefix, name[len(prefix) + 2 :]
         result = getattr(getattr(namespace, module), name)(*inputs, **self.attrs)
-        return list(result) if isinstance(result, (list, tuple)) else [result]
+        several = isinstance(result, list) or len(getattr(result, "list_outputs", list)()) > 1
+        return list(result) if several else [result]
 
 
 def case(op, /, *inputs, **attrs):

@@ -6,7 +6,8 @@ import json
 import jax
 import jax.numpy as jnp
 import numpy as np
-from ops.cases import HERE, cases_of
+import pytest
+from ops.cases import FAMILIES, HERE, cases_of
 
 from jmx.base import FLOAT_DTYPES
 from jmx.ops import OPERATORS, Environment
@@ -14,6 +15,11 @@ from jmx.ops.rng import NumpyTierRng, Rng
 
 WORDS = np.array([7, 11], np.uint32)
 STEP = 1e-6
+
+# Rejection loops are slow to compile.
+each_family = pytest.mark.parametrize(
+    "family", [pytest.param(name, marks=[pytest.mark.slow] * (name == "variates")) for name in FAMILIES]
+)
 
 
 def assert_same_type(actual, expected):

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from ops import sweep
 from ops.cases import FAMILIES, case, cases_of
+from ops.sweep import each_family
 
 from jmx.ops import OPERATORS
-
-each_family = pytest.mark.parametrize("family", FAMILIES)
 
 
 def inputs_after(case, updates):
@@ -14,7 +13,8 @@ def inputs_after(case, updates):
 
 def test_every_operator_has_a_sample():
     sampled = {OPERATORS[case.op].name for family in FAMILIES for case in cases_of(family)}
-    assert sorted({op.name for op in OPERATORS.values()} - sampled) == []
+    missing = sorted({op.name for op in OPERATORS.values()} - sampled)
+    assert not missing, f"add cases to tests/ops/samples for {', '.join(missing)}"
 
 
 @each_family

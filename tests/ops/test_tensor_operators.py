@@ -116,6 +116,7 @@ def test_gradients_at_zeros_ties_and_extremes(function, at, expected):
     [
         (lambda x: nd.max(x**2), [0, 2]),
         (nd.prod, [1, 1]),
+        (nd.arcsinh, [-3 / 10**1.5, -4 / 17**1.5]),
         (nd.norm, [4 / 125, -3 / 125]),
         (lambda x: nd.pick(x, nd.array([1])) ** 2, [0, 2]),
         (lambda x: nd.sort(x).abs() ** 3, [18, 24]),
@@ -174,7 +175,7 @@ def test_small_arrays_of_new_shapes_compile_nothing():
     assert (engine.counters() - before).compiles == 0
 
 
-@pytest.mark.parametrize("family", ["unary", "reductions", "shapes", "gathering", "samplers"])
+@pytest.mark.parametrize("family", ["unary", "reductions", "shapes", "gathering", "samplers", "variates"])
 @pytest.mark.filterwarnings("error")
 def test_operators_trace_in_a_jit_that_has_no_64_bits(family):
     def check(case):

@@ -1,25 +1,20 @@
 import numpy as np
 from ops.cases import between, case, fixed, integers, normal, positive, values
 
-ONE, TWO = ("exponential", "poisson"), ("uniform", "normal", "gamma", "generalized_negative_binomial")
-ALL = (*ONE, *TWO, "negative_binomial")
+NAMES = ("uniform", "normal", "exponential")
 LOW, HIGH, COUNTS = between(0.2, 0.8, 2), between(2, 3, 2), integers(0, 5, 2, 3)
 POINTS = values([[[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]]])
 
 CASES = [
-    *(case(f"_random_{name}", shape=(2, 3)) for name in ALL),
-    *(case(f"_random_{name}_like", fixed(normal(2, 3))) for name in ALL),
-    *(case(f"_sample_{name}", fixed(HIGH), shape=(3,)) for name in ONE),
-    *(case(f"_sample_{name}", fixed(LOW), fixed(HIGH), shape=(3,)) for name in TWO),
-    case("_sample_negative_binomial", fixed([1, 4]), fixed(LOW), shape=(3,)),
+    case("_random_exponential", lam=2, shape=(2, 3), dtype="float16"),
+    *(case(f"_random_{name}_like", fixed(normal(2, 3))) for name in NAMES),
+    case("_sample_exponential", fixed(HIGH), shape=(3,)),
+    case("_sample_uniform", fixed(LOW), fixed(HIGH), shape=(3,)),
     case("_random_uniform", low=-0.3, high=7.1, shape=(50,)),
     case("_random_normal", loc=0.7, scale=1.9, shape=(50,), dtype="float64"),
-    case("_random_uniform", shape=(2,), dtype="float16"),
     case("_sample_normal", fixed(LOW), fixed(HIGH)),
-    case("_sample_poisson", fixed([0, 4, 30, 1e5]), shape=(9,)),
     case("_random_randint", low=-3, high=9, shape=(2, 3)),
     case("_random_randint", low=-(2**40), high=2**62, shape=(3,), dtype="int64"),
-    case("_sample_unique_zipfian", range_max=9, shape=(2, 3)),
     case("_shuffle", fixed(normal(5, 2))),
     case("_sample_multinomial", fixed([0.2, 0.8])),
     case("_sample_multinomial", fixed([[0.2, 0.8], [1, 0]]), shape=(2, 3), dtype="uint8"),
