@@ -49,7 +49,7 @@ def _seeds(heads: Arrays, head_grads: Arrays, on_tape: bool) -> list[tuple[tape.
             )
         if head._link is None:
             continue
-        if gradient is None:
+        if gradient is None or not head.size:
             seeds.append((head._link, tape.filled("_ones", head._type)))
         else:
             gradient = gradient.astype(head.dtype, copy=False).as_in_context(head.context).reshape(head.shape)

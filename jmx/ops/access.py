@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import jax
 import numpy as np
@@ -15,6 +16,9 @@ from jmx.ops.registry import Require, operator
 
 #: In a pattern, the place of the next index array. The other items are None, 0, Ellipsis, or `(step,)`.
 ARRAY = "array"
+Pattern = Annotated[
+    Any, lambda given: ast.literal_eval(given.replace("Ellipsis", "...")) if isinstance(given, str) else given
+]
 
 
 def _integers(starts: Sequence[Array]) -> list[Array]:
@@ -53,7 +57,7 @@ def set_window(data: Array, value: Array, *, offset: Index, xp: Namespace) -> Ar
 
 
 def _key(
-    xp: Namespace, pattern: Any, spans: Shape, arrays: Sequence[Array], require: Require
+    xp: Namespace, pattern: Pattern, spans: Shape, arrays: Sequence[Array], require: Require
 ) -> tuple[Any, ...]:
     key: list[Any] = []
     remaining, lengths = iter(arrays), iter(spans)
@@ -79,7 +83,7 @@ def index(
     starts: Array,
     *arrays: Array,
     spans: Shape,
-    pattern: Any,
+    pattern: Pattern,
     shape: Shape,
     xp: Namespace,
     require: Require,
@@ -96,7 +100,7 @@ def assign(
     starts: Array,
     *arrays: Array,
     spans: Shape,
-    pattern: Any,
+    pattern: Pattern,
     xp: Namespace,
     require: Require,
 ) -> Array:
