@@ -92,4 +92,7 @@ def diag(data: Array, *, k: int = 0, axis1: int = 0, axis2: int = 1, xp: Namespa
     """The `k`-th diagonal of two axes, placed last; or from a vector, the matrix that has it there."""
     if data.ndim == 1:
         return xp.diag(data, k)
-    return xp.diagonal(data, k, *checked_axes((axis1, axis2), data.ndim))
+    diagonal = xp.diagonal(data, k, *checked_axes((axis1, axis2), data.ndim))
+    if data.size and not diagonal.size:
+        raise ValueError(f"there is no diagonal k={k}")
+    return diagonal

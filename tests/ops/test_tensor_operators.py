@@ -56,6 +56,8 @@ def test_the_reshape_method_raises_value_error():
         (lambda x: nd.broadcast_to(x, (4, 3)), "cannot broadcast axis 0"),
         (lambda x: nd.pick(x, nd.zeros(3)), r"index of shape \(2,\)"),
         (lambda x: nd.where(nd.ones(3), x, x), "one value for each row"),
+        (lambda x: nd.diag(x, k=3), "no diagonal"),
+        (lambda x: nd.tile(x, (1, 0)), "must be positive"),
         (lambda x: nd.topk(x, k=4), "exceeds"),
         (lambda x: nd.Embedding(x, x, input_dim=5, output_dim=3), r"\(5, 3\)"),
         (lambda x: nd.contrib.boolean_mask(x, nd.ones(3)), "as long as axis 0"),
