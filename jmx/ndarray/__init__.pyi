@@ -107,13 +107,12 @@ from jmx.ndarray.op import (
     scatter_nd as scatter_nd, sgd_mom_update as sgd_mom_update, sgd_update as sgd_update,
     shape_array as shape_array, shuffle as shuffle, sigmoid as sigmoid, sign as sign,
     signsgd_update as signsgd_update, signum_update as signum_update, sin as sin, sinh as sinh,
-    size_array as size_array, slice as slice, slice_axis as slice_axis, slice_like as slice_like,
-    smooth_l1 as smooth_l1, softmax as softmax, softmax_cross_entropy as softmax_cross_entropy,
-    softmin as softmin, softsign as softsign, sort as sort, space_to_depth as space_to_depth, split as split,
-    sqrt as sqrt, square as square, squeeze as squeeze, stack as stack, stop_gradient as stop_gradient,
-    sum as sum, sum_axis as sum_axis, swapaxes as swapaxes, take as take, tan as tan, tanh as tanh,
-    tile as tile, topk as topk, transpose as transpose, trunc as trunc, unravel_index as unravel_index,
-    where as where, zeros_like as zeros_like,
+    size_array as size_array, slice_like as slice_like, smooth_l1 as smooth_l1, softmax as softmax,
+    softmax_cross_entropy as softmax_cross_entropy, softmin as softmin, softsign as softsign, sort as sort,
+    space_to_depth as space_to_depth, split as split, sqrt as sqrt, square as square, squeeze as squeeze,
+    stack as stack, stop_gradient as stop_gradient, sum as sum, sum_axis as sum_axis, swapaxes as swapaxes,
+    take as take, tan as tan, tanh as tanh, tile as tile, topk as topk, transpose as transpose,
+    trunc as trunc, unravel_index as unravel_index, where as where, zeros_like as zeros_like,
 )
 
 def all_finite(data=None, init_output=True, out=None, name=None) -> NDArray | Any:
@@ -150,6 +149,10 @@ def random_randint(low=None, high=None, shape=None, dtype='int32', ctx=None, out
     """Random integers, uniform on `[low, high)`."""
 def random_uniform(low=0.0, high=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
     """Random values. The distribution is uniform on `[low, high)`."""
+def slice(data=None, begin=None, end=None, step=(), out=None, name=None) -> NDArray | Any:
+    """A copy of `data[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...]`."""
+def slice_axis(data=None, axis=None, begin=None, end=None, out=None, name=None) -> NDArray | Any:
+    """A copy of the range `begin:end` of one axis. `end=None` runs to the end."""
 def split_v2(ary, indices_or_sections, axis=0, squeeze_axis=False) -> NDArray | Any:
     """Cut `axis` into a number of equal parts, or at each of a sequence of positions."""
 def to_dlpack_for_read(self) -> NDArray | Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import operator
@@ -11,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from jmx.base import MXNetTypeError, MXNetValueError, integer_types, numeric_types
+from jmx.engine.state import state
+from jmx.ndarray import tape
 from jmx.ndarray.ndarray import NDArray
 from jmx.ndarray.random import Lookup, given, laid_out, nd_function
-from jmx.ops import OPERATORS
+from jmx.ops import OPERATORS, slicing
 from jmx.ops.support import checked_axes
 
 
@@ -184,6 +187,29 @@ def _accumulating(name: str) -> Callable[..., NDArray]:
 all_finite, multi_all_finite = _accumulating("all_finite"), _accumulating("multi_all_finite")
 
 
+def _at_any_offset(operator_name: str, subscript: Callable[..., Any]) -> Callable[..., NDArray]:
+    """A slicing operator that goes through indexing, where new offsets compile nothing.
+
+    On the tape the offsets stay constants: that is the unrolled loop, whose gradients then fuse.
+    """
+    op, constant = OPERATORS[operator_name], nd_function(operator_name)
+
+    @functools.wraps(constant)
+    def function(data: Any = None, *args: Any, out: Any = None, name: Any = None, **attrs: Any) -> NDArray:
+        if out is None and isinstance(data, NDArray) and not (state.recording and tape.links_of([data])):
+            with contextlib.suppress(TypeError, ValueError):  # The operator itself reports these.
+                attributes = op.parse(dict(**dict(zip([*op.defaults, "out"], args)), **attrs))
+                return data[subscript(data.shape, **attributes)].copy()
+        return constant(data, *args, out=out, **attrs)
+
+    return function
+
+
+for _name, _subscript in {"slice": slicing.window, "slice_axis": slicing.axis_window}.items():
+    globals()[_name] = _at_any_offset(_name, _subscript)
+    setattr(NDArray, _name, globals()[_name])
+
+
 def _filling(name: str) -> Callable[..., NDArray]:
     """A sampler under its operator's name, which takes the shape and dtype from `out` as `nd.random` does."""
     sample, names = nd_function(name), OPERATORS[name].defaults
@@ -206,4 +232,4 @@ __all__ = [
     "minimum", "modulo", "moveaxis", "multi_all_finite", "multiply", "not_equal", "onehot_encode", "power",
     "split_v2", "subtract", "true_divide",
 ]  # fmt: skip
-__all__ += _SAMPLERS
+__all__ += ["slice", "slice_axis", *_SAMPLERS]

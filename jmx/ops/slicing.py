@@ -19,17 +19,17 @@ def along(axis: int, index: slice | int) -> tuple[slice | int, ...]:
     return (slice(None),) * axis + (index,)
 
 
-def window(ndim: int, begin: Bounds, end: Bounds, step: Bounds) -> tuple[slice, ...]:
+def window(shape: Shape, begin: Bounds, end: Bounds, step: Bounds) -> tuple[slice, ...]:
     """The subscript that the attributes of `slice` stand for."""
-    if len(begin) != len(end) or len(begin) > ndim or len(step) not in (0, len(begin)):
-        raise ValueError(f"begin={begin}, end={end} and any step need one length, of at most {ndim}")
+    if len(begin) != len(end) or len(begin) > len(shape) or len(step) not in (0, len(begin)):
+        raise ValueError(f"begin={begin}, end={end} and any step need one length, of at most {len(shape)}")
     return tuple(itertools.starmap(slice, itertools.zip_longest(begin, end, step)))
 
 
 @operator("slice", aliases=["crop"])
 def strided_slice(data: Array, *, begin: Bounds, end: Bounds, step: Bounds = (), xp: Namespace) -> Array:
     """A copy of `data[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...]`."""
-    return data[window(data.ndim, begin, end, step)]
+    return data[window(data.shape, begin, end, step)]
 
 
 @operator("_slice_assign", aliases=["_crop_assign"])
@@ -38,7 +38,7 @@ def slice_assign(
 ) -> Array:
     """`lhs` with `rhs` in place of the part that `slice` would give."""
     same_dtype(lhs, rhs)
-    return scatter(xp, lhs, window(lhs.ndim, begin, end, step), rhs)
+    return scatter(xp, lhs, window(lhs.shape, begin, end, step), rhs)
 
 
 @operator("_slice_assign_scalar", aliases=["_crop_assign_scalar"])
@@ -46,23 +46,24 @@ def slice_assign_scalar(
     data: Array, *, scalar: Operand = 0, begin: Bounds, end: Bounds, step: Bounds = (), xp: Namespace
 ) -> Array:
     """`data` with `scalar` throughout the part that `slice` would give."""
-    return scatter(xp, data, window(data.ndim, begin, end, step), scalar)
+    return scatter(xp, data, window(data.shape, begin, end, step), scalar)
 
 
-def checked_range(size: int, begin: int, end: int | None) -> tuple[int, int]:
-    """The bounds of `slice_axis` on an axis of length `size`, counted from the front."""
+def axis_window(shape: Shape, axis: int, begin: int, end: int | None) -> tuple[slice | int, ...]:
+    """The subscript that the attributes of `slice_axis` stand for."""
+    axis = checked_axis(axis, len(shape))
+    size = shape[axis]
     start = begin + size if begin < 0 else begin
     stop = size if end is None else end + size if end < 0 else end
     if not 0 <= start <= stop <= size:
         raise ValueError(f"begin={begin}, end={end} is not a range within an axis of length {size}")
-    return start, stop
+    return along(axis, slice(start, stop))
 
 
 @operator()
 def slice_axis(data: Array, *, axis: int, begin: int, end: int | None, xp: Namespace) -> Array:
     """A copy of the range `begin:end` of one axis. `end=None` runs to the end."""
-    axis = checked_axis(axis, data.ndim)
-    return data[along(axis, slice(*checked_range(data.shape[axis], begin, end)))]
+    return data[axis_window(data.shape, axis, begin, end)]
 
 
 @operator()

@@ -167,6 +167,21 @@ def test_the_uniform_density_is_zero_outside_its_bounds():
     assert listed(nd.random_pdf_uniform(nd.array([[-1, 1, 3]]), nd.zeros(1), nd.full(1, 2))) == [[0, 0.5, 0]]
 
 
+def test_a_slice_is_a_copy_and_new_offsets_compile_nothing():
+    x = nd.arange(2**20).reshape(-1, 4)
+
+    def corner(row):
+        return x.slice_axis(0, row, row + 9).slice((1, 1), (9, 3)).min().asscalar()
+
+    for row in range(40):
+        corner(row)
+    before = engine.counters()
+    assert [corner(row) for row in [100, 200] * 9] == [405, 805] * 9
+    assert (engine.counters() - before).compiles == 0
+    nd.slice_axis(x, axis=0, begin=0, end=1)[:] = -1
+    assert listed(x[0]) == [0, 1, 2, 3]
+
+
 def test_small_arrays_of_new_shapes_compile_nothing():
     nd.random.normal(shape=3).asnumpy()
     before = engine.counters()
