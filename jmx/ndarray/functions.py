@@ -205,8 +205,8 @@ def _at_any_offset(operator_name: str, subscript: Callable[..., Any]) -> Callabl
     return function
 
 
-for _name, _subscript in {"slice": slicing.window, "slice_axis": slicing.axis_window}.items():
-    globals()[_name] = _at_any_offset(_name, _subscript)
+slice, slice_axis = _at_any_offset("slice", slicing.window), _at_any_offset("slice_axis", slicing.axis_window)
+for _name in ("slice", "slice_axis"):
     setattr(NDArray, _name, globals()[_name])
 
 
@@ -230,6 +230,6 @@ __all__ = [
     "add", "all_finite", "arange", "concatenate", "divide", "equal", "eye", "greater", "greater_equal",
     "histogram", "lesser", "lesser_equal", "linspace", "logical_and", "logical_or", "logical_xor", "maximum",
     "minimum", "modulo", "moveaxis", "multi_all_finite", "multiply", "not_equal", "onehot_encode", "power",
-    "split_v2", "subtract", "true_divide",
+    "slice", "slice_axis", "split_v2", "subtract", "true_divide",
 ]  # fmt: skip
-__all__ += ["slice", "slice_axis", *_SAMPLERS]
+__all__ += _SAMPLERS
