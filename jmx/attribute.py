@@ -5,22 +5,16 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 from jmx.base import MXNetValueError
+from jmx.scopes import Innermost, ScopeType
 
 
-class _Current:
-    """Reads, on a class or an instance, as this thread's innermost scope."""
-
-    def __get__(self, instance: Any, owner: type) -> AttrScope:
-        return current()
-
-
-class AttrScope:
+class AttrScope(metaclass=ScopeType):
     """Gives its attributes, which are strings, to each new Symbol. Inner scopes win over outer ones."""
 
-    current = _Current()
+    current = Innermost(lambda: _scopes.stack)
     #: How many subgraphs of each name control flow has made.
     _subgraph_names: Counter[str] = Counter()
 

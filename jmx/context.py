@@ -12,16 +12,19 @@ from typing import Any
 import jax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from jmx import cluster
 from jmx.base import MXNetError, MXNetValueError
+from jmx.scopes import Innermost, ScopeType
 
 __all__ = ["Context", "cpu", "cpu_pinned", "cpu_shared", "current_context", "gpu", "mesh", "num_gpus", "tpu"]
 
 
-class Context:
+class Context(metaclass=ScopeType):
     """A device, and in a `with` block the default one for new arrays on this thread."""
 
     devtype2str = {1: "cpu", 2: "gpu", 3: "cpu_pinned", 5: "cpu_shared", 7: "tpu"}
     devstr2type = {name: number for number, name in devtype2str.items()}
+    default_ctx = Innermost(lambda: _defaults.stack)
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
@@ -46,6 +49,7 @@ class Context:
     def device(self) -> Any:
         """The JAX device. A CPU number past the last device wraps around, so it is only a label."""
         if self.is_cpu:
+            cluster.join_if_launched()
             devices = jax.local_devices(backend="cpu")
             return devices[self.device_id % len(devices)]
         devices = _accelerators()
@@ -56,10 +60,6 @@ class Context:
     def sharding(self, shape: tuple[int, ...]) -> jax.sharding.Sharding:
         """How an array of `shape` is laid out here."""
         return jax.sharding.SingleDeviceSharding(self.device)
-
-    @property
-    def default_ctx(self) -> Context:
-        return current_context()
 
     def empty_cache(self) -> None:
         """A hint that has no effect: XLA manages its own pool."""
@@ -115,6 +115,7 @@ _defaults = _Defaults()
 
 
 def _accelerators() -> list[Any]:
+    cluster.join_if_launched()
     return [device for device in jax.local_devices() if device.platform != "cpu"]
 
 
@@ -171,6 +172,8 @@ def mesh(devices: Mesh | None = None, split: str | Sequence[str] = ()) -> Contex
         split: The mesh axes to divide each array over, along its first axis that divides evenly. With none,
             every device holds a whole copy. Arrays on one mesh mix freely, however they are split.
     """
+    if devices is None:
+        cluster.join()
     # A mesh made by `jax.make_mesh` asks for explicit layouts everywhere; here XLA chooses the inner ones.
     devices = Mesh(jax.devices(), ("data",)) if devices is None else Mesh(devices.devices, devices.axis_names)
     names = (split,) if isinstance(split, str) else tuple(split)

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from typing import Any, Self
+from typing import Self
+
+from jmx.scopes import Innermost, ScopeType
 
 
-class _Current:
-    """Reads, on a class or an instance, as this thread's innermost manager."""
-
-    def __get__(self, instance: Any, owner: type) -> NameManager:
-        return current()
-
-
-class NameManager:
+class NameManager(metaclass=ScopeType):
     """Numbers unnamed Symbols by kind (`relu0`, `relu1`). In a `with` block, the numbers are this one's."""
 
-    current = _Current()
+    current = Innermost(lambda: _scopes.stack)
 
     def __init__(self) -> None:
         self._counter: Counter[str] = Counter()

@@ -139,3 +139,23 @@ def test_symbol_checks_pass_right_results_and_fail_wrong_ones():
         test_utils.check_symbolic_backward(a * a, [x], [x], [x * x])
     with pytest.raises(AssertionError, match="gradient of a"):
         test_utils.check_numeric_gradient(a * mx.sym.BlockGrad(a), [x])
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "scope"),
+    [
+        (mx.Context, "default_ctx", mx.cpu(3)),
+        (mx.name.NameManager, "current", mx.name.Prefix("my_")),
+        (mx.AttrScope, "current", mx.AttrScope(group="mine")),
+    ],
+)
+def test_assigning_the_current_scope_changes_it_for_one_thread(owner, name, scope):
+    def assign():
+        setattr(owner, name, scope)
+        seen.append(getattr(owner, name))
+
+    before, seen = getattr(owner, name), []
+    thread = threading.Thread(target=assign)
+    thread.start()
+    thread.join()
+    assert (seen, getattr(owner, name)) == ([scope], before)

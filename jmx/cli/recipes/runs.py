@@ -107,7 +107,7 @@ class Run:
             return Position()
         fields = _read_record(checkpoints[-1] / "position.json")
         load(checkpoints[-1])
-        return Position(**fields | {"history": History(fields["history"])})
+        return Position(fields["epoch"], fields["batch"], History(fields["history"]), fields["tallies"])
 
     def save(self, position: Position, write: Callable[[Path], None]) -> None:
         """Have `write` fill a new checkpoint, which appears whole or not at all."""

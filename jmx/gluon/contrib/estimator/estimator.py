@@ -210,7 +210,10 @@ class Estimator:
         return any(wishes)
 
     def _prepare_default_handlers(self, val_data: Any, event_handlers: Any) -> list[EventHandler]:
-        defaults = [handlers.GradientUpdateHandler(), handlers.MetricHandler(self.train_metrics)]
+        defaults: list[EventHandler] = [
+            handlers.GradientUpdateHandler(),
+            handlers.MetricHandler(self.train_metrics),
+        ]
         defaults += [] if val_data is None else [handlers.ValidationHandler(val_data, self.evaluate)]
         defaults += [handlers.StoppingHandler(), handlers.LoggingHandler(metrics=self.train_metrics)]
         return self._with_defaults(event_handlers, defaults)
