@@ -3,10 +3,13 @@
 import importlib
 from typing import Any
 
+from jmx import cluster
 from jmx.base import MXNetError, not_in_jmx
 from jmx.context import Context, cpu, cpu_pinned, cpu_shared, current_context, gpu, mesh, num_gpus, tpu
 
 __version__ = "0.1.0"
+
+cluster.exit_if_server()
 
 # Loaded on first use, so that a program pays only for the parts that it runs.
 _MODULES = {

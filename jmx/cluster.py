@@ -132,7 +132,9 @@ def _all_gather(row: np.ndarray) -> np.ndarray:
 def gather(message: Any) -> list[Any]:
     """Every worker's `message`, which is JSON data. Where all are the same, only a digest travels."""
     text = json.dumps(message).encode()
-    summaries = _all_gather(np.frombuffer(len(text).to_bytes(4, "little") + hashlib.sha256(text).digest(), "<u4"))
+    summaries = _all_gather(
+        np.frombuffer(len(text).to_bytes(4, "little") + hashlib.sha256(text).digest(), "<u4")
+    )
     if (summaries == summaries[0]).all():
         return [message] * len(summaries)
     padded = text.ljust(1 << int(summaries[:, 0].max()).bit_length())

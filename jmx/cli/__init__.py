@@ -13,7 +13,10 @@ from jmx.compat import JMX_VERSION
 
 COMMANDS = {
     "train": "train the model that a config describes; by default an MLP on handwritten digits",
+    "predict": "apply the model of a finished run to images, or to rows of numbers",
+    "im2rec": "pack a folder of images, or those of a .lst file, into a .rec file",
     "run": "run a script that was written for MXNet, unchanged",
+    "launch": "run a script as several workers, which train together",
     "info": "print versions and devices",
 }
 

@@ -109,7 +109,7 @@ class Transfers(Trace):
             if far:
                 with jax.core.eval_context(), jax.enable_x64(True):
                     moved = jax.device_put(
-                        [arrays[each] for each in far], [each.type.sharding for each in far]
+                        [arrays[each] for each in far], [each.type.abstract().sharding for each in far]
                     )
                 arrays.update(zip(far, moved))
             for value, data in arrays.items():

@@ -9,6 +9,7 @@ from jmx.base import MXNetAssertionError, MXNetValueError
 from jmx.formats.atomic import Path
 from jmx.gluon.parameter import Parameter, ParameterDict
 from jmx.kvstore.base import KVStoreBase
+from jmx.kvstore.distributed import DistributedKVStore
 from jmx.kvstore.updating import UpdatePath, store_for
 from jmx.optimizer.base import Optimizer, create
 from jmx.optimizer.updater import Updater
@@ -65,6 +66,10 @@ class Trainer:
         self._kv_initialized, self._params_to_init = False, list(self._params)
         for each in self._params:
             each._set_trainer(self)
+        if isinstance(kvstore, DistributedKVStore) or (isinstance(kvstore, str) and "dist" in kvstore):
+            # Rank 0's weights win from the first forward pass on, and again at the first step, as in MXNet.
+            self._connect()
+            self._params_to_init = list(self._params)
 
     def _check_contexts(self) -> list[Any]:
         placed = [each for each in self._params if each._data is not None or each._deferred_init]

@@ -98,6 +98,8 @@ def all_sum(spreads: Sequence[Spread], peers: Sequence[tuple[Any, ...]] | None =
         {device: record(_PACK, [spreads[i][device] for i in members])[0] for device in spreads[members[0]]}
         for members in buckets
     ]
+    if buckets:
+        dispatch.end_step()  # What leads up to a collective repeats like a step, and is as worth compiling.
     reduced = [_summed(packed.pop(0), peers[members[0]]) for members in buckets]
     for members, total in zip(buckets, reduced):
         shapes = tuple(next(iter(spreads[i].values())).type.shape for i in members)

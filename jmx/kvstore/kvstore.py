@@ -226,16 +226,3 @@ class KVStore(KVStoreBase):
     def load_optimizer_states(self, fname: Path) -> None:
         """Read what `save_optimizer_states` wrote, here or in MXNet."""
         load_states(fname, [self._own_updater()], {})
-
-
-def create(name: str = "local") -> KVStoreBase:
-    """A store: ``"local"``, ``"device"`` or ``"nccl"`` for one process, ``"dist_sync"`` for many, or a plug-in."""
-    if not isinstance(name, str):
-        raise MXNetTypeError(f"the kind of a store is a str, not {name!r}")
-    kind = name.lower()
-    if kind in KVStoreBase.kv_registry:
-        return KVStoreBase.kv_registry[kind]()
-    if not kind.startswith(("local", "device", "nccl")):
-        known = ["local", "device", "nccl", *KVStoreBase.kv_registry]
-        raise MXNetValueError(f"unknown kind of store {name!r}; use one of {', '.join(known)}")
-    return KVStore(kind)

@@ -10,7 +10,8 @@ from jmx import engine
 from jmx.base import MXNetTypeError, MXNetValueError
 from jmx.formats.atomic import Path
 from jmx.kvstore.base import KVStoreBase
-from jmx.kvstore.kvstore import KVStore, create
+from jmx.kvstore.kinds import create
+from jmx.kvstore.kvstore import KVStore
 from jmx.ndarray.invocation import relabelled
 from jmx.ndarray.ndarray import NDArray
 from jmx.optimizer.base import Key, Optimizer

@@ -169,7 +169,7 @@ def nadam(
     return weight - (grad_rate * grad + mean_rate * mean) / (xp.sqrt(var_scale * var) + epsilon), mean, var
 
 
-@rule("_sparse_adagrad_update")
+@rule()
 def adagrad(
     weight: Array,
     grad: Array,
@@ -320,7 +320,7 @@ def ftml(
     return -z / new_d, new_d, v, z
 
 
-@rule("lamb_update_phase1", "mp_lamb_update_phase1")
+@rule("lamb_update_phase1")
 def lamb_direction(
     weight: Array,
     grad: Array,

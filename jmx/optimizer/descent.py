@@ -193,8 +193,8 @@ class SGLD(RuleOptimizer):
 
     def update(self, index: Any, weight: Any, grad: Any, state: State) -> None:
         super().update(index, weight, grad, state)
-        noise = random.normal(shape=weight.shape, dtype=weight.dtype, ctx=weight.context)
-        weight += noise * self._get_lr(index) ** 0.5
+        deviation = self._get_lr(index) ** 0.5
+        weight += deviation * random.normal(shape=weight.shape, dtype=weight.dtype, ctx=weight.context)
 
 
 @register

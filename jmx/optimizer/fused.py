@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jmx.base import MXNetTypeError, MXNetValueError, float32
+from jmx.base import MXNetTypeError, MXNetValueError
 from jmx.engine import dispatch
 from jmx.engine.calls import Call, Results
 from jmx.ndarray.creation import zeros
 from jmx.ndarray.invocation import relabelled
 from jmx.ndarray.ndarray import NDArray
-from jmx.ops.attributes import Array, Namespace
+from jmx.ops.attributes import Array, Namespace, Traced
 from jmx.ops.stepping import Rule
 from jmx.optimizer.base import Key, Optimizer, State
 
@@ -22,6 +22,10 @@ from jmx.optimizer.base import Key, Optimizer, State
 _PER_WEIGHT_METHODS = frozenset(["update", "update_multi_precision", "_get_lr", "_get_wd", "_update_count"])
 # The engine builds a call's signature input by input, which is quickest for short ones.
 _MOST_WEIGHTS = 16
+
+
+def scalar_dtype(weight: np.dtype) -> np.dtype:
+    return Traced.SCALAR.dtype(weight, 0)
 
 
 class RuleCall(Call):
@@ -41,8 +45,9 @@ class RuleCall(Call):
         self.name, self.shared, self.varying = f"{rule.name}_update", shared, varying
 
     def scalar_dtypes(self, types: Sequence[Any]) -> list[np.dtype]:
-        dtype = types[0].dtype if types[0].dtype == np.float64 else float32
-        return [dtype] * (len(self.shared) + len(types) // self.width * len(self.varying))
+        return [scalar_dtype(types[0].dtype)] * (
+            len(self.shared) + len(types) // self.width * len(self.varying)
+        )
 
     def evaluate(
         self, arrays: Sequence[Array], scalars: Sequence[Any], xp: Namespace, rng: Any, require: Any
