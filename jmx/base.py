@@ -13,7 +13,6 @@ string_types = (str,)
 integer_types = (int, np.integer)
 numeric_types = (float, int, np.generic)
 mx_real_t = np.float32
-py_str = bytes.decode
 
 bfloat16 = np.dtype(jnp.bfloat16)
 float32 = np.dtype("float32")
@@ -57,6 +56,11 @@ class NotImplementedForSymbol(MXNetError):
 
     def __init__(self, use: str) -> None:
         super().__init__(f"{use} needs values, which a Symbol does not have; it works on NDArrays only")
+
+
+def py_str(text: str | bytes) -> str:
+    """Callbacks written for MXNet pass their names through this, as there they came as bytes."""
+    return text.decode() if isinstance(text, bytes) else text
 
 
 def as_mxnet_error(cause: BaseException, message: str) -> MXNetError:

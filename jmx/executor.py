@@ -21,7 +21,6 @@ from jmx.ndarray import NDArray, tape
 from jmx.ndarray.creation import zeros
 from jmx.ndarray.indexing import overwrite
 from jmx.operator.python_operator import keeping
-from jmx.symbol import inference
 from jmx.symbol.graph import Graph
 from jmx.symbol.nodes import Node, is_loss
 from jmx.symbol.shape_rules import is_complete
@@ -89,12 +88,8 @@ class Executor:
 
     def _new_outputs(self) -> list[NDArray]:
         """Zeros of the outputs' types. One whose shape depends on data is empty until `forward`."""
-        listing, types = self._graph.listing, dict(enumerate(each._type for each in self._inputs))
-        shapes, dtypes = inference.infer(
-            listing,
-            {i: each.shape for i, each in types.items()},
-            {i: each.dtype for i, each in types.items()},
-        )
+        listing = self._graph.listing
+        shapes, dtypes = self._graph.infer([each._type for each in self._inputs])
         return [
             zeros(shapes[slot] if is_complete(shapes[slot]) else (0,), self._place(node), dtypes[slot])
             for slot, (node, _) in zip(listing.outputs, listing.heads)

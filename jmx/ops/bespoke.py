@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -23,6 +24,8 @@ class Bespoke(Operator):
     eager = False
     #: Whether it makes gradients without a head gradient, as a loss layer does.
     is_loss = False
+    #: The most operator calls that `run` could make, where that is known.
+    python_calls = math.inf
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ import numpy as np
 from jmx.base import MXNetValueError
 from jmx.context import Context, current_context
 from jmx.engine.cache import BoundedCache
+from jmx.engine.state import changed, under_transformation
 from jmx.ops import Environment
 from jmx.ops.attributes import Array
 from jmx.ops.rng import Rng
@@ -23,6 +24,8 @@ from jmx.symbol.stages import Fused, Single, Stage
 
 #: XLA's compile time outgrows a graph's length, so a longer graph goes to the engine node by node.
 MOST_FUSED_NODES = 4096
+# Control flow has no NumPy tier. A graph this small runs as Python at first, as it may never be called again.
+_MOST_PYTHON_CALLS = 500
 
 #: Is shown each node, once it has run, with its input and output arrays.
 Watcher = Callable[[Node, Sequence[Any], Sequence[Any]], None]
@@ -52,6 +55,9 @@ class Graph:
         self.needs = stages.needs_of(steps)
         #: Whether some node cannot be part of a compiled program.
         self.is_split = any(stages.runs_alone(step.node.op) for step in steps)
+        #: The most operator calls that running it as Python could take.
+        self.python_calls = sum(stages.python_calls(step.node.op) for step in steps)
+        self._starts_as_python = len(steps) < self.python_calls <= _MOST_PYTHON_CALLS
         self._groups = groups or {}
         self._open = {step.node for step in steps if inference.has_open_shape(step.node)}
         self._closed = BoundedCache(64)
@@ -70,8 +76,13 @@ class Graph:
         if Graph.rewrite is not None and not self._is_rewritten:
             return self._rewritten_for(arrays)(arrays, ctx, watch, tap)
         ctx = ctx or (arrays[0]._type.ctx if arrays else current_context())
+        if self._starts_as_python and not under_transformation():
+            self._starts_as_python = False
+            self.infer([array._type for array in arrays])  # So that it refuses what later calls would.
+            with changed(stages.mode, python=True):
+                return self(arrays, ctx, watch, tap)
         slots = dict(enumerate(arrays))
-        for stage in self._singles if watch or tap else self._stages:
+        for stage in self._singles if watch or tap or stages.mode.python else self._stages:
             inputs = [slots[slot] for slot in stage.sources]
             if self._groups:
                 inputs = [each.as_in_context(stage.ctx or ctx) for each in inputs]
@@ -93,8 +104,8 @@ class Graph:
         if self._open:
             return self._closed_for(arrays).evaluate(arrays, environment)
         slots = dict(enumerate(arrays))
-        changed = stages.evaluate(self.listing.steps, slots, environment, range(len(arrays)))
-        return [slots[slot] for slot in self.listing.outputs], changed
+        updates = stages.evaluate(self.listing.steps, slots, environment, range(len(arrays)))
+        return [slots[slot] for slot in self.listing.outputs], updates
 
     def pure(
         self, arrays: Sequence[Array], key: jax.Array | None = None, train: bool = False
@@ -105,6 +116,11 @@ class Graph:
         arrays = list(map(jax.numpy.asarray, arrays))
         graph = (self._closed_for(arrays) if self._open else self)._rewritten_for(arrays)
         return graph.evaluate(arrays, Environment(rng=Rng(words), train=train))
+
+    def infer(self, types: Sequence[Any]) -> tuple[list[Any], list[np.dtype]]:
+        """The shape and the dtype of each slot, for inputs of these types."""
+        shapes = {slot: each.shape for slot, each in enumerate(types)}
+        return inference.infer(self.listing, shapes, {slot: each.dtype for slot, each in enumerate(types)})
 
     @functools.cached_property
     def places(self) -> dict[Node, Context]:
@@ -170,8 +186,7 @@ class Graph:
         key = tuple([(each.shape, each.dtype) for each in types])
         if (graph := self._closed[key]) is not None:
             return graph
-        given_shapes, given_dtypes = ({slot: pair[part] for slot, pair in enumerate(key)} for part in (0, 1))
-        shapes, _ = inference.infer(self.listing, given_shapes, given_dtypes)
+        shapes, _ = self.infer(types)
 
         def close(node: Node, inputs: list[Entry]) -> Sequence[Entry] | None:
             return (

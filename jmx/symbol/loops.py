@@ -110,6 +110,7 @@ class WhileLoop(ControlFlow):
         self.step = Part(subgraphs[1], sources, total)
         super().__init__("_while_loop", [self.test, self.step], total, looped=self.states)
         self.ties = self.input_ties() + self.output_ties(self.step, self.stacked, self.states)
+        self.python_calls = (self.length + 1) * (1 + sum(part.graph.python_calls for part in self.parts))
 
     def _with_states(self, arrays: Sequence[Any], states: Sequence[Any]) -> dict[int, Any]:
         return dict(enumerate(arrays)) | dict(zip(self.states, states))
@@ -215,6 +216,7 @@ class Cond(ControlFlow):
         ]
         super().__init__("_cond", parts, total)
         self.ties = self.input_ties() + self.output_ties(parts[1]) + self.output_ties(parts[2])
+        self.python_calls = 1 + sum(part.graph.python_calls for part in parts)
 
     def lower(self, arrays: Sequence[Array], environment: Environment) -> list[Array]:
         lowering, inputs, traced = Lowering(self, arrays, environment), dict(enumerate(arrays)), []

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import math
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -23,6 +25,21 @@ from jmx.symbol.nodes import Listing, Node, Step
 # A stage runs on NumPy until its calls at one set of shapes have cost about a tenth of a compile.
 # Both figures are in elements of input.
 _NUMPY_BUDGET, _COST_OF_A_CALL = 500_000, 8_000
+
+
+class _Mode(threading.local):
+    #: Whether graphs, and the control flow in them, go node by node.
+    python = False
+
+
+mode = _Mode()
+
+
+def python_calls(op: Operator) -> float:
+    """The calls that a node makes when run as Python; infinite if they would compile, or draw otherwise."""
+    if isinstance(op, Bespoke):
+        return op.python_calls
+    return 1 if op.on_numpy and not op.draws else math.inf
 
 
 def runs_alone(op: Operator) -> bool:
@@ -99,7 +116,7 @@ class Single(Stage):
         op = self.node.op
         try:
             if isinstance(op, Bespoke):
-                return run(op, arrays, ctx)
+                return op.run(arrays, ctx) if mode.python else run(op, arrays, ctx)
             return _listed(invoke(op, arrays, self.node.params, ctx=ctx))
         except MXNetError as cause:
             raise self.node.error(cause) from cause.__cause__
