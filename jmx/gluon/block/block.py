@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from jmx import ndarray as nd
 from jmx.base import MXNetTypeError
+from jmx.gluon.block import display, model_files
 from jmx.gluon.block.naming import NameScope
 from jmx.gluon.parameter import Parameter, ParameterDict, loading
 from jmx.gluon.parameter.parameter import Contexts
@@ -188,6 +189,17 @@ class Block:
             found.update(child._collect_params_with_prefix(path + name))
         return found
 
+    def _parameters_by_key(self) -> dict[str, Parameter]:
+        """`_collect_params_with_prefix`, and those parameters too that no attribute holds."""
+        found = self._collect_params_with_prefix()
+        held = set(found.values())
+        for path, block in self._walk():
+            for name, parameter in block.params.items():
+                if parameter not in held:
+                    key = path + name.removeprefix(block.params.prefix)
+                    found[f"{key}_" if key in found else key] = parameter
+        return found
+
     def initialize(
         self, init: Any = None, ctx: Contexts = None, verbose: bool = False, force_reinit: bool = False
     ) -> None:
@@ -209,7 +221,7 @@ class Block:
 
         With `deduplicate`, a shared parameter is written once.
         """
-        parameters = self._collect_params_with_prefix()
+        parameters = self._parameters_by_key()
         if deduplicate:
             parameters = {key: each for each, key in {each: key for key, each in parameters.items()}.items()}
         nd.save(filename, {key: each._reduce() for key, each in parameters.items()})
@@ -228,6 +240,7 @@ class Block:
         With `cast_dtype`, dtypes may differ, and the `"current"` or the `"saved"` one wins.
         """
         arrays, parameters = loading.read_arrays(filename), self._collect_params_with_prefix()
+        parameters |= {key: each for key, each in self._parameters_by_key().items() if key in arrays}
         if parameters.keys().isdisjoint(arrays) and not any("." in key for key in arrays):
             arrays, by_name = loading.without_kinds(arrays), self.collect_params()
             prefix = self.prefix if by_name.keys().isdisjoint(arrays) else ""
@@ -246,7 +259,22 @@ class Block:
         """The older name of `load_parameters`."""
         self.load_parameters(filename, ctx, allow_missing, ignore_extra)
 
+    def save(self, prefix: Any) -> None:
+        """Write `prefix-model.json`, which describes the tree of Blocks, and `prefix-model.params`."""
+        model_files.save(self, prefix)
+
+    def load(self, prefix: Any) -> None:
+        """Take the values in the files of `save`, and hybridize what was. The tree must be built alike."""
+        model_files.load(self, prefix)
+
     # Display
+
+    def summary(self, *inputs: Any) -> None:
+        """Run on `inputs`, and print the output shapes and the number of parameters of each layer."""
+        print(display.summary(self, inputs))
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
 
     def __repr__(self) -> str:
         lines = "\n".join(f"({name}): {child!r}" for name, child in self._children.items())

@@ -124,6 +124,9 @@ class BlockGraph:
 
 
 def _show(callback: Callable[..., Any], with_inputs: bool, node: Any, inputs: Any, outputs: Any) -> None:
-    shown = zip(node.input_names(), inputs) if with_inputs else ()
+    # The names are MXNet's: they come as bytes, and Activation's input goes by its number.
+    shown = (
+        zip(["input0"] if node.op.name == "Activation" else node.input_names(), inputs) if with_inputs else ()
+    )
     for name, array in (*shown, *zip(node.output_names(), outputs)):
-        callback(f"{node.name}_{name}", node.op.name, array)
+        callback(f"{node.name}_{name}".encode(), node.op.name.encode(), array)

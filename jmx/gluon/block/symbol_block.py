@@ -50,6 +50,7 @@ class SymbolBlock(HybridBlock):
             each.name: each.infer_type_partial()[0][0] for each in self._inputs if each.name in arguments
         }
         dtypes = symbol.infer_type_partial(**stated)
+        updated = {symbol.graph.input_names[position] for position in symbol.graph.updated}
         for name, dtype in zip(arguments + auxiliary, dtypes[0] + dtypes[2]):
             facts = attrs.get(name, {})
             if facts.get("__storage_type__", "0") != "0":
@@ -58,9 +59,9 @@ class SymbolBlock(HybridBlock):
                 self._params.get(
                     name,
                     dtype=dtype or "float32",
-                    init=facts.get("__init__") if name in auxiliary else None,
+                    init=facts.get("__init__") if name in updated else None,
                     allow_deferred_init=True,
-                    differentiable=name not in auxiliary,
+                    differentiable=name not in updated,
                 )
         stem = os.path.commonprefix(list(self._params))  # noqa: RUF071  (names, not paths)
         self._reg_params = {name.removeprefix(stem): each for name, each in self._params.items()}

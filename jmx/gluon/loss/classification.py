@@ -143,7 +143,7 @@ class SquaredHingeLoss(HingeLoss):
 
 
 class KLDivLoss(Loss):
-    """The mean of `label * (log(label) - pred)`. Without `from_logits`, `pred` gets a log-softmax first."""
+    """The sum of `label * (log(label) - pred)`. Without `from_logits`, `pred` gets a log-softmax first."""
 
     def __init__(
         self,
@@ -158,7 +158,8 @@ class KLDivLoss(Loss):
 
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
         scores = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
-        return self._per_sample(F, (F.log(label + _TINY) - scores) * label, sample_weight)
+        terms = _apply_weighting(F, (F.log(label + _TINY) - scores) * label, self._weight, sample_weight)
+        return F.sum(terms, axis=self._batch_axis, exclude=True)
 
 
 class CTCLoss(Loss):

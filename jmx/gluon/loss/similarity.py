@@ -142,6 +142,4 @@ class SDMLLoss(Loss):
         own, rows = F.diag(F.diag(ones)), F.sum(ones, axis=1)
         others = F.broadcast_div(1 - own, F.maximum(rows - 1, 1))
         wanted = own * (1 - self.smoothing_parameter) + others * self.smoothing_parameter
-        return _apply_weighting(
-            F, self.kl_loss(F.log_softmax(-distances, axis=1), wanted) * rows, self._weight
-        )
+        return _apply_weighting(F, self.kl_loss(F.log_softmax(-distances, axis=1), wanted), self._weight)

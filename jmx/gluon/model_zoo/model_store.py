@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from typing import Any
 
-from jmx.base import MXNetValueError
+from jmx.base import MXNetValueError, data_dir
 from jmx.gluon.downloads import DownloadError, _get_repo_file_url, check_sha1, download
 
 __all__ = ["get_model_file", "purge"]
@@ -25,7 +25,7 @@ def short_hash(name: str) -> str:
 
 
 def _folder(root: Any) -> pathlib.Path:
-    return pathlib.Path(root or pathlib.Path(os.environ.get("MXNET_HOME", "~/.mxnet"), "models")).expanduser()
+    return pathlib.Path(root or pathlib.Path(data_dir(), "models")).expanduser()
 
 
 def get_model_file(name: str, root: Any = None) -> str:

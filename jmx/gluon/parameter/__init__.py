@@ -1,5 +1,6 @@
 """Parameters, and dicts of them."""
 
+from jmx.gluon.parameter import pytrees as _pytrees  # noqa: F401  (registers the classes with JAX)
 from jmx.gluon.parameter.dictionary import ParameterDict
 from jmx.gluon.parameter.parameter import Constant, DeferredInitializationError, Parameter
 from jmx.ndarray import NDArray

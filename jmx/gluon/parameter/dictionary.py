@@ -13,6 +13,7 @@ from jmx.base import MXNetAssertionError, MXNetValueError, as_dtype
 from jmx.context import Context
 from jmx.gluon.parameter import loading
 from jmx.gluon.parameter.parameter import Constant, Contexts, Parameter
+from jmx.gluon.tables import html_table, size_of
 from jmx.ndarray import NDArray
 
 
@@ -30,6 +31,14 @@ class ParameterDict:
     def __repr__(self) -> str:
         lines = "".join(f"  {parameter}\n" for parameter in self.values())
         return f"{self._prefix} (\n{lines})".lstrip()
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (name, each.shape, np.dtype(each.dtype), each.grad_req, size_of(each))
+            for name, each in self.items()
+        ]
+        caption = f"{self._prefix} {sum(map(size_of, self.values())):,} parameters".lstrip()
+        return html_table(caption, ["name", "shape", "dtype", "grad_req", "count"], rows)
 
     def __getitem__(self, key: str) -> Parameter:
         return self._params[key]

@@ -1,0 +1,49 @@
+"""Parameters and their dicts as JAX pytrees.
+
+The leaves are the values on the first context. What JAX builds from leaves has names and values, and no
+gradient buffers.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+
+from jmx.gluon.parameter.dictionary import ParameterDict
+from jmx.gluon.parameter.parameter import Constant, Parameter
+from jmx.ndarray.pytree import from_leaf, to_leaf
+
+
+def leaf_of(parameter: Parameter) -> Any:
+    return to_leaf(parameter.list_data()[0])
+
+
+def _around(leaf: Any, name: str, kind: type[Parameter] = Parameter) -> Parameter:
+    parameter = object.__new__(kind)
+    Parameter.__init__(parameter, name, "null", dtype=getattr(leaf, "dtype", None))
+    parameter._shape, parameter._data = getattr(leaf, "shape", None), [from_leaf(leaf)]
+    parameter._positions = collections.defaultdict(int)
+    return parameter
+
+
+def _flatten_dict(parameters: ParameterDict) -> tuple[list[Any], Any]:
+    leaves = [(jax.tree_util.DictKey(name), leaf_of(each)) for name, each in parameters.items()]
+    return leaves, (parameters.prefix, tuple(parameters))
+
+
+def _unflatten_dict(structure: Any, leaves: Iterable[Any]) -> ParameterDict:
+    parameters = ParameterDict(structure[0])
+    parameters.update({name: _around(leaf, name) for name, leaf in zip(structure[1], leaves)})
+    return parameters
+
+
+jax.tree_util.register_pytree_with_keys(ParameterDict, _flatten_dict, _unflatten_dict)
+for _kind in (Parameter, Constant):
+    jax.tree_util.register_pytree_node(
+        _kind,
+        lambda parameter: ([leaf_of(parameter)], (parameter.name, type(parameter))),
+        lambda structure, leaves: _around(*leaves, *structure),
+    )
