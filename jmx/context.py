@@ -110,8 +110,11 @@ class _Defaults(threading.local):
     def __init__(self) -> None:
         self.stack = [Context("cpu")]
 
+    #: How programs written for MXNet reach the default: ``Context._default_ctx.value``.
+    value = property(lambda self: current_context(), lambda self, ctx: set_default_context(ctx))
 
-_defaults = _Defaults()
+
+_defaults = Context._default_ctx = _Defaults()  # type: ignore[attr-defined]
 
 
 def _accelerators() -> list[Any]:

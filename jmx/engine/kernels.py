@@ -18,6 +18,7 @@ from jmx.engine.checks import Condition, Requirements
 from jmx.engine.statistics import note, totals
 from jmx.engine.values import ArrayType, Value, array_type
 from jmx.ops.attributes import Array, number_converter
+from jmx.ops.cpu import COMPILER_OPTIONS
 from jmx.ops.rng import NumpyTierRng, Rng
 
 #: Up to this many elements, NumPy runs an operator in far less time than XLA takes to compile it.
@@ -150,7 +151,8 @@ def compile_for(
     jitted = jax.jit(
         function, out_shardings=[each.sharding for each in results], donate_argnums=tuple(donated)
     )
-    return jitted.lower(*arguments).compile()
+    on_cpu = next(iter(results[0].sharding.device_set)).platform == "cpu"
+    return jitted.lower(*arguments).compile(COMPILER_OPTIONS if on_cpu else None)
 
 
 _kernels = BoundedCache(8192)

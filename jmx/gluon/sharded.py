@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
+import numpy as np
 
 from jmx import extras
 from jmx.base import MXNetError, as_dtype
@@ -32,6 +33,15 @@ _MARK = "array:"
 def _location(path: Path) -> str:
     text = os.fspath(path)
     return text if "://" in text else os.path.abspath(text)
+
+
+def _stored(shape: tuple[int, ...], dtype: np.dtype) -> tuple[tuple[int, ...], np.dtype]:
+    """Orbax's threads would cut 64-bit values to 32, so each is stored as a pair of words."""
+    return ((*shape, 2), np.dtype("uint32")) if dtype.itemsize == 8 else (shape, dtype)
+
+
+def _recast(array: jax.Array, dtype: np.dtype) -> jax.Array:
+    return array if array.dtype == dtype else jax.lax.bitcast_convert_type(array, dtype)
 
 
 def _mapped(function: Callable[[Any], Any], state: Any) -> Any:
@@ -60,8 +70,10 @@ def save_sharded(path: Path, net: Block, trainer: Trainer | None = None) -> None
         states = saving.dump(trainer.optimizer, outline, trainer._names, whole=True)
         manifest["states"] = base64.b64encode(states).decode()
     manifest["types"] = {name: [each.shape, each.dtype.name] for name, each in arrays.items()}
-    contents = orbax.args.Composite(arrays=orbax.args.StandardSave(arrays), jmx=orbax.args.JsonSave(manifest))
-    with orbax.Checkpointer(orbax.CompositeCheckpointHandler()) as checkpointer, jax.enable_x64(True):
+    with jax.enable_x64(True):
+        stored = {name: _recast(each, _stored(each.shape, each.dtype)[1]) for name, each in arrays.items()}
+    contents = orbax.args.Composite(arrays=orbax.args.StandardSave(stored), jmx=orbax.args.JsonSave(manifest))
+    with orbax.Checkpointer(orbax.CompositeCheckpointHandler()) as checkpointer:
         try:
             checkpointer.save(_location(path), contents)
         except ValueError as error:
@@ -132,7 +144,8 @@ def _check_fit(path: Path, parameters: dict[str, Any], types: dict[str, Any]) ->
 def _read_arrays(
     orbax: Any, read: Any, types: dict[str, Any], places: dict[str, Context]
 ) -> dict[str, NDArray]:
-    targets = {name: array_type(*types[name], ctx).abstract() for name, ctx in places.items()}
+    targets = {name: array_type(*_stored(*types[name]), ctx).abstract() for name, ctx in places.items()}
     how = orbax.checkpoint_utils.construct_restore_args(targets)
     arrays = read(arrays=orbax.args.PyTreeRestore(targets, restore_args=how, partial_restore=True))["arrays"]
-    return {name: from_jax(array, places[name]) for name, array in arrays.items()}
+    with jax.enable_x64(True):
+        return {name: from_jax(_recast(each, types[name][1]), places[name]) for name, each in arrays.items()}
