@@ -52,7 +52,8 @@ class FeedForward:
         begin_epoch: int = 0,
         **kwargs: Any,
     ) -> None:
-        self.symbol, self.sym_gen = (symbol, None) if isinstance(symbol, Symbol) else (None, symbol)
+        self.symbol: Any = symbol if isinstance(symbol, Symbol) else None
+        self.sym_gen: Any = None if isinstance(symbol, Symbol) else symbol
         self.ctx, self.num_epoch, self.epoch_size, self.begin_epoch = ctx, num_epoch, epoch_size, begin_epoch
         self.optimizer, self.kwargs, self.initializer = optimizer, kwargs, initializer
         self.arg_params, self.aux_params = arg_params, aux_params
@@ -65,8 +66,8 @@ class FeedForward:
             raise MXNetValueError("training on an array needs its labels, y")
         y = np.zeros(len(X)) if y is None else y if isinstance(y, NDArray) else np.asarray(y)
         y = y.reshape(-1) if y.shape[1:] == (1,) else y
-        handling = {"shuffle": True, "last_batch_handle": "roll_over"} if training else {}
-        return io.NDArrayIter(X, y, min(len(X), self.numpy_batch_size), **handling)
+        batch_size = min(len(X), self.numpy_batch_size)
+        return io.NDArrayIter(X, y, batch_size, training, "roll_over" if training else "pad")
 
     def _module(self, batches: Any, **options: Any) -> BaseModule:
         data_names = [desc[0] for desc in batches.provide_data]

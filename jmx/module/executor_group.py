@@ -31,6 +31,8 @@ class DataParallelExecutorGroup:
     With `shared_group`, the parameters, their gradients and the auxiliary states are that group's own arrays.
     """
 
+    contexts: Sequence[Context]
+
     def __init__(
         self,
         symbol: Symbol,
@@ -104,13 +106,14 @@ class DataParallelExecutorGroup:
         self._collect_arrays()
 
     def _bind(self, device: int, inputs: Sequence[DataDesc], rows: slice, batch_size: int) -> Executor:
-        shapes = {}
+        shapes: dict[str, Any] = {}
         for desc in inputs:
-            shapes[desc.name] = shape = list(desc.shape)
+            shape = list(desc.shape)
             if len(self.contexts) > 1 and (axis := batch_axis(desc)) >= 0:
                 if shape[axis] != batch_size:
                     raise MXNetValueError(f"{desc} cannot be split like a batch of {batch_size}")
                 shape[axis] = rows.stop - rows.start
+            shapes[desc.name] = tuple(shape)
         executor = self.symbol.simple_bind(
             self.contexts[device],
             self.grad_req,
@@ -119,7 +122,7 @@ class DataParallelExecutorGroup:
             shared_arg_names=self.param_names,
             shared_exec=self.execs[device] if self.execs else None,
             shared_buffer=self.shared_data_arrays[device],
-            **{name: tuple(shape) for name, shape in shapes.items()},
+            **shapes,
         )
         for monitor in self._monitors:
             monitor.install(executor)

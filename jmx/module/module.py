@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -254,19 +256,19 @@ class Module(BaseModule):
     ) -> None:
         if self._keeps_optimizer(force_init):
             return
-        store, names = store_for(kvstore, devices=len(self._context)), dict(enumerate(self._param_names))
+        store = store_for(kvstore, devices=len(self._context))
         workers = store.num_workers if store is not None and "async" not in store.type else 1
         rescale = 1 / (self._exec_group.batch_size * workers)
         if isinstance(optimizer, str):
             options = {"rescale_grad": rescale, **dict(optimizer_params or ())}
-            optimizer = optimizers.create(optimizer, sym=self._symbol, param_idx2name=names, **options)
-        else:
-            if optimizer.rescale_grad != rescale:
-                message = (
-                    f"the optimizer's rescale_grad is {optimizer.rescale_grad}, not 1 / batch size, {rescale}"
-                )
-                warnings.warn(message, stacklevel=2)
-            optimizer.idx2name = optimizer.idx2name or dict(names)
+            options["param_idx2name"] = dict(enumerate(self._param_names))
+            optimizer = optimizers.create(optimizer, sym=self._symbol, **options)
+        elif not math.isclose(optimizer.rescale_grad, rescale):
+            message = (
+                f"the optimizer's rescale_grad is {optimizer.rescale_grad}, not 1 / batch size, {rescale}"
+            )
+            warnings.warn(message, stacklevel=2)
+        names = _indexed(optimizer, self._param_names)
         path = UpdatePath(optimizer, names)
         path.connect(store, compression_params=self._compression_params)
         path.share(list(names), self._exec_group.param_arrays)
@@ -375,6 +377,15 @@ class Module(BaseModule):
     def output_shapes(self) -> Any:
         self._require(params=False)
         return self._exec_group.get_output_shapes()
+
+
+def _indexed(optimizer: optimizers.Optimizer, names: Sequence[str]) -> dict[Any, str]:
+    """`names` under their indices in `optimizer`. New ones get free indices, as it may serve other modules."""
+    indices = {name: index for index, name in reversed(optimizer.idx2name.items())}
+    free = (index for index in itertools.count() if index not in optimizer.idx2name)
+    indexed = {indices[name] if name in indices else next(free): name for name in names}
+    optimizer.idx2name = {**optimizer.idx2name, **indexed}
+    return indexed
 
 
 def _checked(symbol: Symbol, names: Sequence[str] | None, kind: str) -> list[str]:

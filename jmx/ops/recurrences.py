@@ -30,9 +30,10 @@ class Algebra(Protocol):
         """The LSTM's memory, kept within its bounds if it has any."""
 
     def project(self, hidden: Any, name: str) -> Any:
-        """The LSTM's hidden state times its projection, if it has one."""
+        """The LSTM's hidden state times its projection. Called only if `projects`."""
 
-    projects: bool
+    @property
+    def projects(self) -> bool: ...
 
 
 class Recurrence(NamedTuple):

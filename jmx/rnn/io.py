@@ -31,7 +31,7 @@ def encode_sentences(
     counts as `unknown_token`, which is added under a free number if need be, or else is an error.
     """
     growing = vocab is None
-    known = {invalid_key: invalid_label} if vocab is None else vocab
+    known: dict[Any, int] = {invalid_key: invalid_label} if vocab is None else vocab
     taken = {invalid_label, *known.values()}
     free = (number for number in itertools.count(start_label) if number not in taken)
 

@@ -216,8 +216,8 @@ class FusedRNNCell(BaseRNNCell):
         outputs, *states = symbol.RNN(
             data,
             self._parameter,
-            *states,
-            *([] if valid is None else [valid]),
+            **dict(zip(["state", "state_cell"], states)),
+            sequence_length=valid,
             **vars(self._architecture),
             p=self._dropout,
             state_outputs=self._get_next_state,
@@ -231,7 +231,7 @@ class FusedRNNCell(BaseRNNCell):
 
     def unpack_weights(self, args: Weights) -> Weights:
         args = dict(args)
-        flat, start = args.pop(self._parameter.name), 0
+        flat, start = args.pop(f"{self.params._prefix}parameters"), 0
         for name, shape in self._architecture.shapes(self._architecture.input_size(flat.size)).items():
             whole = flat[start : start + math.prod(shape)].reshape(shape)
             args.update(
@@ -249,7 +249,7 @@ class FusedRNNCell(BaseRNNCell):
                 if args[name].shape != (shape := (rows // len(gates), *rest)):
                     raise MXNetValueError(f"{name} must have shape {shape}, not {args[name].shape}")
                 pieces.append(args.pop(name).reshape(-1))
-        args[self._parameter.name] = ndarray.concat(*pieces, dim=0)
+        args[f"{self.params._prefix}parameters"] = ndarray.concat(*pieces, dim=0)
         return args
 
     def unfuse(self) -> SequentialRNNCell:
@@ -355,7 +355,7 @@ class ModifierCell(cells.Modifier, BaseRNNCell):
     def state_info(self) -> StateInfo:
         return self._states_of_parts()
 
-    def begin_state(self, init_sym: Callable[..., Symbol] = symbol.zeros, **kwargs: Any) -> Steps:
+    def begin_state(self, init_sym: Callable[..., Symbol] = symbol.zeros, **kwargs: Any) -> Steps:  # type: ignore[override]
         """The first states of `base_cell`, from `init_sym` or, as for other cells, `func`."""
         return super().begin_state(**{"func": init_sym, **kwargs})
 

@@ -314,6 +314,19 @@ def test_a_chain_trains_and_scores_as_one_module_does(make_loss):
     close(chain.get_params()[0]["fc_weight"], STEPPED)
 
 
+def test_modules_that_share_an_optimizer_count_each_update_once():
+    top = sym.SoftmaxOutput(sym.FullyConnected(sym.var("data"), num_hidden=2), name="softmax")
+    chain = SequentialModule().add(Module(scores(), label_names=None))
+    chain.add(Module(top), take_labels=True, auto_wiring=True).bind(
+        [("data", X.shape)], [("softmax_label", Y.shape)]
+    )
+    chain.init_params()
+    optimizer = jmx.optimizer.SGD(rescale_grad=1 / len(X))
+    chain.init_optimizer(optimizer=optimizer)
+    step(chain)
+    assert optimizer.num_update == 1
+
+
 def test_fit_learns_and_its_callbacks_log_and_save(tmp_path, caplog):
     module, seen = Module(classifier()), []
     with caplog.at_level(logging.INFO):

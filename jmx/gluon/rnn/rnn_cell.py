@@ -59,12 +59,12 @@ class RecurrentCell(cells.Cell, Block):
 class HybridRecurrentCell(RecurrentCell, HybridBlock):
     """A `RecurrentCell` that defines `hybrid_forward`, and so can be hybridized and used in `foreach`."""
 
-    def hybridize(self, active: bool = True, **kwargs: Any) -> None:
+    def hybridize(self, active: bool = True, *args: Any, **kwargs: Any) -> None:
         if self._remembers():  # A graph of one step would forget, so only the cells inside get one.
             for child in self._children.values():
-                child.hybridize(active, **kwargs)
+                child.hybridize(active, *args, **kwargs)
         else:
-            super().hybridize(active, **kwargs)
+            super().hybridize(active, *args, **kwargs)
 
 
 class WeightedCell(HybridRecurrentCell):
