@@ -8,6 +8,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
+import jax
+
+from jmx import cluster
 from jmx.base import MXNetError
 from jmx.compat import JMX_VERSION
 
@@ -41,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return command.main(parser, arguments[1:]) or 0
     except (MXNetError, OSError, MemoryError) as error:
         print(f"jmx {name}: {error}", file=sys.stderr)
+        if jax.distributed.is_initialized():
+            cluster.leave(1)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import csv
+import io
+import json
 import os
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from jmx.formats import pictures, tables
-from jmx.formats.atomic import Path
+from jmx.formats.atomic import Path, atomic_write
 from jmx.formats.errors import FormatError, MissingFile, open_text
 
 
@@ -44,6 +49,36 @@ def read_list(path: Path) -> list[Entry]:
             raise FormatError(f"{place}: the id {cells[0]} is negative, fractional or used before")
         entries[int(index)] = Entry(int(index), np.array(label, np.float32), cells[-1])
     return list(entries.values())
+
+
+def write_list(path: Path, entries: Iterable[Entry]) -> None:
+    """The inverse of `read_list`."""
+    text = io.StringIO()
+    rows = ([each.id, *each.label.tolist(), each.path] for each in entries)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+    with atomic_write(path) as file:
+        file.write(text.getvalue().encode(errors="surrogateescape"))
+
+
+def _class_names_path(records_path: Path) -> str:
+    return os.path.splitext(records_path)[0] + ".classes.json"
+
+
+def write_class_names(records_path: Path, names: list[str]) -> None:
+    """Keep, beside a `.rec` file, the name of each label."""
+    with atomic_write(_class_names_path(records_path)) as file:
+        file.write(json.dumps({"version": 1, "classes": names}, indent=1).encode())
+
+
+def read_class_names(records_path: Path) -> list[str]:
+    """What `write_class_names` kept, if anything."""
+    if not os.path.exists(path := _class_names_path(records_path)):
+        return []
+    with open_text(path) as file, contextlib.suppress(ValueError, RecursionError):
+        match json.load(file):
+            case {"version": 1, "classes": list(names)}:
+                return list(map(str, names))
+    raise FormatError(f"{path} is damaged, or comes from a later jmx")
 
 
 def locate(root: Path | None, listed: str) -> str:

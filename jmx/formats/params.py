@@ -19,6 +19,7 @@ _V1, _V2, _V3 = 0xF993FAC8, 0xF993FAC9, 0xF993FACA
 _STORAGE_TYPES = ("default", "row_sparse", "csr")
 _DEVICE_TYPES = (1, 2, 3, 5)
 _MOST_AXES = 32
+_SHARED_SIZES, _SLAB_BYTES, _ALIGNMENT = range(1 << 16, 1 << 23), 1 << 25, 64
 
 Shape = tuple[int, ...]
 
@@ -51,6 +52,7 @@ class _Reader:
         self.file, self.source, self.place = file, source, "its header"
         self.left = file.seek(0, io.SEEK_END)
         file.seek(0)
+        self.slab: np.ndarray = np.empty(0, np.uint8)
 
     def error(self, cause: str) -> FormatError:
         return FormatError(f"cannot load {self.source}: {self.place} {cause}")
@@ -91,9 +93,18 @@ class _Reader:
             raise self.error(f"has the unknown dtype number {flag}")
         return FLAG_DTYPES[flag]
 
+    def allocate(self, shape: Shape, dtype: np.dtype, size: int) -> np.ndarray:
+        """Middling arrays share slabs, which get huge pages: faulting small ones costs more than reading."""
+        if size not in _SHARED_SIZES:
+            return host_buffer(shape, dtype)
+        if size > len(self.slab):
+            self.slab = host_buffer((min(_SLAB_BYTES, size + self.left),), np.dtype(np.uint8))
+        array, self.slab = np.ndarray(shape, dtype, self.slab), self.slab[size + -size % _ALIGNMENT :]
+        return array
+
     def array(self, shape: Shape, dtype: np.dtype) -> np.ndarray:
         size = self.claim(math.prod(shape) * dtype.itemsize)
-        array = host_buffer(shape, dtype)
+        array = self.allocate(shape, dtype, size)
         if self.file.readinto(_as_bytes(array)) != size:
             raise self.error("was cut while it was being read")
         return array
@@ -103,7 +114,8 @@ class _Reader:
         storage = self.number("i") if version in (_V2, _V3) else 0
         if not 0 <= storage < len(_STORAGE_TYPES):
             raise self.error(f"has the unknown storage type {storage}")
-        stored_shape = self.shape() if storage else None
+        if storage:
+            self.shape()  # That of the values, which MXNet gets wrong if it is still computing them.
         shape = self.shape() if version in (_V1, _V2, _V3) else self.shape(version, "I")
         # Before V3 no axes meant no data. Yet MXNet 1.9 writes scalars so, which it cannot read back.
         has_scalar = version == _V3 or (version == _V2 and self.peek() in _DEVICE_TYPES)
@@ -114,7 +126,7 @@ class _Reader:
         if not storage:
             return self.array(shape, dtype)
         layouts = [(self.dtype(), self.shape() or (0,)) for _ in range(storage)]
-        values = self.array(stored_shape or (0,), dtype)
+        values = self.array((layouts[-1][1][0], *(shape[1:] if storage == 1 else ())), dtype)
         aux = tuple(self.array(aux_shape, aux_dtype) for aux_dtype, aux_shape in layouts)
         sparse = Sparse(_STORAGE_TYPES[storage], shape, values, aux)
         if not _is_consistent(sparse):
@@ -129,15 +141,14 @@ class _Reader:
 
 
 def _is_consistent(sparse: Sparse) -> bool:
-    stype, shape, values, aux = sparse
+    stype, shape, _, aux = sparse
     if not shape or any(each.ndim != 1 or each.dtype.kind != "i" for each in aux):
         return False
     indices = aux[-1]
     if stype == "row_sparse":
-        fits = values.shape == (len(indices), *shape[1:]) or values.size == len(indices) == 0
-        return fits and bool(np.all((indices >= 0) & (indices < shape[0])))
+        return bool(np.all((indices >= 0) & (indices < shape[0])))
     indptr = aux[0]
-    if len(shape) != 2 or values.shape != indices.shape or np.any((indices < 0) | (indices >= shape[1])):
+    if len(shape) != 2 or np.any((indices < 0) | (indices >= shape[1])):
         return False
     if not len(indptr):
         return not len(indices)

@@ -18,6 +18,8 @@ _MAGIC = 0xCED7230A
 _HEAD = struct.Struct("<II")
 _WHOLE, _FIRST, _MIDDLE, _LAST = range(4)
 _LENGTH_BITS = 29
+# A small record comes with its head, in one system call.
+_READ_AHEAD = 1 << 14
 
 
 def write_record(file: BinaryIO, payload: bytes) -> int:
@@ -38,55 +40,54 @@ class RecordFile:
 
     def __init__(self, path: Path) -> None:
         self.path, self._file = os.fspath(path), open_binary(path)
+        self.size = os.fstat(self._file.fileno()).st_size
         self.close = weakref.finalize(self, self._file.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RecordFile, (self.path,)
 
-    @property
-    def size(self) -> int:
-        return os.fstat(self._file.fileno()).st_size
-
-    def _parts(self, offset: int, index: str | None) -> tuple[list[tuple[int, int]], int]:
-        """The start and length of each part of the record at `offset`, and the offset of the next."""
-        parts, place, size = list[tuple[int, int]](), offset, self.size
-        while True:
-            head = os.pread(self._file.fileno(), _HEAD.size, place) if 0 <= place < size else b""
-            magic, word = _HEAD.unpack(head) if len(head) == _HEAD.size else (None, 0)
+    def _part_at(
+        self, place: int, kinds: tuple[int, ...], index: str | None, ahead: int
+    ) -> tuple[int, int, bytes]:
+        """The kind and length of the part at `place`, and the `ahead` bytes after its head."""
+        chunk = os.pread(self._file.fileno(), _HEAD.size + ahead, place)
+        magic, word = _HEAD.unpack_from(chunk) if len(chunk) >= _HEAD.size else (_MAGIC, None)
+        if word is not None:
             kind, length = divmod(word, 1 << _LENGTH_BITS)
-            if magic is not None and (
-                magic != _MAGIC or kind not in ((_MIDDLE, _LAST) if parts else (_WHOLE, _FIRST))
-            ):
+            if magic != _MAGIC or kind not in kinds:
                 cause = f"{index} does not match it" if index else "it is corrupt, or no RecordIO file"
                 raise FormatError(f"{self.path} has no record at byte {place:,}: {cause}")
-            place += _HEAD.size
-            if magic is None or place + length > size:
-                raise FormatError(
-                    f"{self.path} is cut: it ends at byte {size:,}, inside the record at byte {offset:,}"
-                )
-            parts.append((place, length))
-            place += length + -length % 4
-            if kind in (_WHOLE, _LAST):
-                return parts, place
+            if place + _HEAD.size + length <= self.size:
+                return kind, length, chunk[_HEAD.size : _HEAD.size + length]
+        raise FormatError(
+            f"{self.path} is cut: it ends at byte {self.size:,}, inside the record at byte {place:,}"
+        )
 
-    def read_at(self, offset: int, index: str | None = None) -> tuple[bytes, int]:
+    def read_at(self, offset: int, index: str | None = None, contents: bool = True) -> tuple[bytes, int]:
         """The record at `offset`, and the offset of the next. `index` is the file that gave the offset."""
-        parts, following = self._parts(int(offset), index)
-        pieces = [os.pread(self._file.fileno(), length, start) for start, length in parts]
-        return struct.pack("<I", _MAGIC).join(pieces), following
+        pieces, place, kinds = [], int(offset), (_WHOLE, _FIRST)
+        while True:
+            kind, length, piece = self._part_at(place, kinds, index, _READ_AHEAD if contents else 0)
+            if contents and len(piece) < length:
+                piece = os.pread(self._file.fileno(), length, place + _HEAD.size)
+                if len(piece) < length:
+                    raise FormatError(f"{self.path} was cut while it was being read")
+            pieces.append(piece)
+            place, kinds = place + _HEAD.size + length + -length % 4, (_MIDDLE, _LAST)
+            if kind in (_WHOLE, _LAST):
+                return _MAGIC.to_bytes(4, "little").join(pieces), place
 
     def offsets(self) -> list[int]:
         """Where each record begins."""
-        offsets, place, size = [], 0, self.size
-        while place < size:
+        offsets, place = [], 0
+        while place < self.size:
             offsets.append(place)
-            place = self._parts(place, None)[1]
+            place = self.read_at(place, contents=False)[1]
         return offsets
 
     def read_index(self, path: Path, key_type: Callable[[str], Any] = int) -> dict[Any, int]:
         """The offset of each key in this file's index at `path`."""
         offsets: dict[Any, int] = {}
-        size = self.size
         with open_text(path) as lines:
             for number, line in enumerate(lines, 1):
                 if line.isspace():
@@ -98,9 +99,9 @@ class RecordFile:
                     raise FormatError(
                         f"{path}, line {number}: expected a key, a tab and an offset, not {line.strip()!r:.60}"
                     ) from None
-                if not 0 <= offset < size:
+                if not 0 <= offset < self.size:
                     raise FormatError(
-                        f"{path}, line {number}: {self.path} has {size:,} bytes and no offset {offset:,}; "
+                        f"{path}, line {number}: {self.path} has {self.size:,} bytes and no offset {offset:,}; "
                         "it is cut, or the index does not match it"
                     )
                 if offsets.setdefault(key, offset) != offset:

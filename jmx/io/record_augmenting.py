@@ -21,11 +21,7 @@ def augmented(image: np.ndarray, options: Options, rng: Random) -> np.ndarray:
     if options.pad > 0:
         image = geometry.pad(image, (options.pad,) * 4, options.fill_value)
     image = _recolored(_cropped(image, options, rng), options, rng)
-    if options.mirror or (options.rand_mirror and rng.random() < 0.5):
-        return (
-            opencv.opencv().flip(image, 1).reshape(image.shape)
-        )  # Far quicker to copy than a reversed view.
-    return image
+    return image[:, ::-1] if options.mirror or (options.rand_mirror and rng.random() < 0.5) else image
 
 
 def _warped(image: np.ndarray, options: Options, rng: Random) -> np.ndarray:

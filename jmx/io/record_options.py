@@ -47,6 +47,8 @@ class RecordOptions:
     std_b: float = 1
     std_a: float = 1
     scale: float = 1
+    max_random_contrast: float = 0
+    max_random_illumination: float = 0
 
     @classmethod
     def parse(cls, name: str, given: Mapping[str, Any]) -> Self:
@@ -92,8 +94,6 @@ class ClassificationOptions(RecordOptions):
     pca_noise: float = 0
     mirror: bool = False
     rand_mirror: bool = False
-    max_random_contrast: float = 0
-    max_random_illumination: float = 0
 
     @property
     def aspect_ratios(self) -> tuple[float, float]:
@@ -112,9 +112,7 @@ class DetectionOptions(RecordOptions):
     random_hue_prob: float = 0
     max_random_saturation: int = 0
     random_saturation_prob: float = 0
-    max_random_illumination: int = 0
     random_illumination_prob: float = 0
-    max_random_contrast: float = 0
     random_contrast_prob: float = 0
     rand_mirror_prob: float = 0
     rand_pad_prob: float = 0

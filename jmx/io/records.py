@@ -12,7 +12,7 @@ import numpy as np
 
 from jmx import ndarray as nd
 from jmx.base import FLOAT_DTYPES, MXNetValueError, as_dtype, float32
-from jmx.engine.values import host_copy
+from jmx.engine.values import host_buffer
 from jmx.formats import pictures
 from jmx.formats.image_records import ImageRecords
 from jmx.io.base import shard
@@ -20,7 +20,6 @@ from jmx.io.files import MXDataIter
 from jmx.io.record_augmenting import augmented
 from jmx.io.record_options import ClassificationOptions, RecordOptions
 from jmx.ops import colors
-from jmx.ops.opencv import opencv
 
 Batch = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -50,6 +49,10 @@ class RecordIter(MXDataIter):
         channels = options.data_shape[0]
         self._mean = self._mean_image() if options.mean_img else means[:channels, None, None]
         self._gain = options.scale / np.where(spreads > 0, spreads, 1)[:channels, None, None]
+        if self._dtype == np.uint8 and (self._mean.any() or (self._gain != 1).any()):
+            raise MXNetValueError(
+                "uint8 images cannot be normalised; leave out the mean, std and scale, or the dtype"
+            )
 
     def _prepare(
         self, image: np.ndarray, label: np.ndarray, source: str, rng: Random
@@ -57,11 +60,11 @@ class RecordIter(MXDataIter):
         """The uint8 HWC image and the label that go into the batch."""
         raise NotImplementedError
 
-    def _decoded(self, rows: np.ndarray, rng: Random) -> Batch:
-        """A uint8 NCHW batch, its labels and its ids."""
-        shape, split = self._options.data_shape, opencv().split
+    def _decoded(self, rows: np.ndarray, dtype: np.dtype, rng: Random) -> Batch:
+        """An NCHW batch from 0 to 255, its labels and its ids."""
+        shape = self._options.data_shape
         pixels, labels = (
-            np.empty((len(rows), *shape), np.uint8),
+            host_buffer((len(rows), *shape), dtype),
             np.empty((len(rows), self._label_width), float32),
         )
         ids = np.empty(len(rows), np.uint64)
@@ -70,11 +73,10 @@ class RecordIter(MXDataIter):
             ids[place], label, encoded = self._records[self._share[row]]
             image = pictures.decode(encoded, shape[0], source, upright=True)
             image, labels[place] = self._prepare(image, np.array(label, float32, ndmin=1), source, rng)
-            split(image, list(pixels[place]))
+            pixels[place] = image.transpose(2, 0, 1)
         return pixels, labels, ids
 
-    def _normalized(self, pixels: np.ndarray, rng: Random) -> np.ndarray:
-        data = host_copy(pixels, float32)
+    def _normalized(self, data: np.ndarray, rng: Random) -> np.ndarray:
         if self._mean.any():
             data -= self._mean
         self._vary(data, rng)
@@ -91,16 +93,21 @@ class RecordIter(MXDataIter):
 
     def _batch(self, rows: np.ndarray, seed: int) -> Batch:
         rng = Random(seed)
-        pixels, labels, ids = self._decoded(rows, rng)
-        return pixels if self._dtype == np.uint8 else self._normalized(pixels, rng), labels, ids
+        if (
+            self._dtype == np.uint8
+            and not self._options.max_random_contrast + self._options.max_random_illumination
+        ):
+            return self._decoded(rows, self._dtype, rng)
+        pixels, labels, ids = self._decoded(rows, float32, rng)
+        return self._normalized(pixels, rng), labels, ids
 
     def _mean_image(self) -> np.ndarray:
-        """The image in the file `mean_img`, which is first made from all the records if it does not exist."""
+        """The image in the file `mean_img`, which is first made from this part's records if it does not exist."""
         path, shape = self._options.mean_img, self._options.data_shape
         if not os.path.exists(path):
             total, rng = np.zeros(shape), Random(0)
             for rows in np.array_split(np.arange(self.num_data), -(-self.num_data // self.batch_size)):
-                total += self._decoded(rows, rng)[0].sum(axis=0)
+                total += self._decoded(rows, float32, rng)[0].sum(axis=0)
             nd.save(path, {"mean_img": nd.array(total / self.num_data)})
         stored = nd.load(path)
         arrays = list(stored.values() if isinstance(stored, dict) else stored)
@@ -142,11 +149,6 @@ class ImageRecordIter(RecordIter):
         options = ClassificationOptions.parse(type(self).__name__, arguments)
         records = ImageRecords(options.path_imgrec, options.path_imgidx, options.path_imglist)
         super().__init__(options, records, options.label_width)
-        varies = options.max_random_contrast or options.max_random_illumination
-        if self._dtype == np.uint8 and (self._mean.any() or (self._gain != 1).any() or varies):
-            raise MXNetValueError(
-                "uint8 images cannot be normalised; leave out the mean, std and scale, or the dtype"
-            )
 
     def _prepare(
         self, image: np.ndarray, label: np.ndarray, source: str, rng: Random

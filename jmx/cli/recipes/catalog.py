@@ -81,6 +81,8 @@ CATALOGS = {
         Data,
         {
             "digits": "jmx.cli.recipes.digits:digits",
+            "fashion_mnist": "jmx.cli.recipes.images:fashion_mnist",
+            "images": "jmx.cli.recipes.images:images",
             "text": "jmx.cli.recipes.text:text",
         },
         default="digits",
@@ -89,6 +91,8 @@ CATALOGS = {
         Block,
         {
             "mlp": "jmx.cli.recipes.networks:mlp",
+            "lenet": "jmx.cli.recipes.convnets:lenet",
+            "resnet": "jmx.cli.recipes.convnets:resnet",
             "lstm": "jmx.cli.recipes.networks:lstm",
         },
         default="mlp",

@@ -20,7 +20,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
+from jax.extend.core import set_current_trace
 
 from jmx import engine
 from jmx.augmenting import draws
@@ -107,11 +109,22 @@ def _portable(error: Exception) -> Exception:
     return copy
 
 
+class _RefusingTrace(jax.core.Trace):
+    """JAX hands each of its operations to the current trace, so this one catches the user's own calls too."""
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise engine.NeedsJax("JAX cannot run in a forked process")
+
+    process_primitive = process_call = process_custom_jvp_call = process_custom_vjp_call = stage_value = (
+        _refuse
+    )
+
+
 def _serve(load: Load, link: socket.socket, parents_end: socket.socket) -> None:
     parents_end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    with contextlib.suppress(ConnectionError):
+    with contextlib.suppress(ConnectionError), set_current_trace(_RefusingTrace()):
         while True:
             indices, seeds = _receive(link)
             np.random.seed(divmod(seeds.numpy, 1 << 32))

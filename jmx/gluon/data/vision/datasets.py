@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from jmx.base import data_dir
 from jmx.engine.values import host_copy
 from jmx.formats import idx, image_lists
 from jmx.formats.atomic import Path, atomic_write
@@ -31,8 +32,9 @@ class _Published(_DownloadedDataset):
 
     def __init__(self, root: Path | None = None, train: bool = True, transform: Transform = None) -> None:
         self._train = train
-        home = os.environ.get("MXNET_HOME", os.path.join("~", ".mxnet"))
-        super().__init__(os.path.join(home, "datasets", self._namespace) if root is None else root, transform)
+        super().__init__(
+            os.path.join(data_dir(), "datasets", self._namespace) if root is None else root, transform
+        )
 
     def _read(self) -> tuple[np.ndarray, np.ndarray]:
         """The NHWC images and the labels."""
