@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ class OperatorCall(Call):
         self.name, self.on_numpy, self.costly = op.name, op.on_numpy, op.costly
         self.extras = op.draws + (op.plan is not None)
         shape = self.attrs.get("shape")
-        self.stated_size = abs(int(np.prod(shape))) if shape and None not in shape else 0
+        self.stated_size = abs(math.prod(shape)) if shape and all(type(n) is int for n in shape) else 0
 
     def scalar_dtypes(self, types: Sequence[Any]) -> list[np.dtype]:
         return self.op.scalar_dtypes(types[: len(types) - self.extras], self.attrs)

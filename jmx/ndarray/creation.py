@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
 import jax
@@ -10,12 +9,13 @@ import numpy as np
 
 from jmx.base import MXNetError, MXNetValueError, as_dtype, float32
 from jmx.context import Context, cpu, current_context
+from jmx.engine.state import state, under_transformation
 from jmx.engine.values import constant, host_buffer
 from jmx.ndarray.conversion import from_jax, to_host
 from jmx.ndarray.invocation import invoke
 from jmx.ndarray.ndarray import NDArray
 from jmx.ops import OPERATORS
-from jmx.ops.attributes import Shape
+from jmx.ops.attributes import Shape, dimension
 
 __all__ = [
     "array",
@@ -35,10 +35,10 @@ to_dlpack_for_read, to_dlpack_for_write = NDArray.to_dlpack_for_read, NDArray.to
 
 def _shape(shape: Any) -> Shape:
     try:
-        sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+        sizes = tuple(map(dimension, shape if np.iterable(shape) else [shape]))
     except TypeError:
         raise MXNetValueError(f"a shape is an integer or a sequence of integers, not {shape!r}") from None
-    if sizes and min(sizes) < 0:
+    if any(size < 0 for size in sizes):
         raise MXNetValueError(f"a shape cannot have a negative size: {sizes}")
     return sizes
 
@@ -69,7 +69,7 @@ def zeros(
 ) -> NDArray:
     """An array of zeros. On the CPU it touches no memory until it is written."""
     ctx = ctx or current_context()
-    if kwargs or not ctx.is_cpu:
+    if kwargs or not ctx.is_cpu or (under_transformation() and not state.host):
         dense = _filled("_zeros", shape, ctx, dtype, **kwargs)
     else:
         shape = _shape(shape)

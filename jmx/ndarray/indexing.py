@@ -21,7 +21,7 @@ from jmx.ndarray.handle import Handle
 from jmx.ndarray.invocation import check_writable, invoke, is_part, transfer
 from jmx.ops import OPERATORS
 from jmx.ops.access import ARRAY, fitted_shape
-from jmx.ops.attributes import Shape
+from jmx.ops.attributes import Shape, Traced
 
 _WINDOW, _INDEX, _ASSIGN, _FIT, _CAST, _FULL = map(
     OPERATORS.__getitem__, ["_window", "_index", "_assign", "_fit", "Cast", "_full"]
@@ -165,7 +165,7 @@ def _advanced_shape(pattern: list[Any], arrays: list[Any], others: list[int]) ->
 
 
 def _index_inputs(array: Handle, selection: Selection) -> list[Handle]:
-    ctx, dtype = array._type.ctx, np.int32 if array._type.size < 2**31 else np.int64
+    ctx, dtype = array._type.ctx, Traced.INDEX.dtype(array._type.dtype, array._type.size)
     return [
         (each if each._type.ctx == ctx else transfer(each, ctx))._view(0, each._type.shape)
         if isinstance(each, Handle)

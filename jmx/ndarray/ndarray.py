@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +20,7 @@ from jmx.ndarray.handle import Handle
 from jmx.ndarray.invocation import invoke, transfer
 from jmx.ndarray.operators import function_for
 from jmx.ops import OPERATORS, calling
-from jmx.ops.attributes import Shape
+from jmx.ops.attributes import Shape, dimension
 from jmx.ops.shapes import reshaped
 
 
@@ -135,7 +134,7 @@ class NDArray(Arithmetic):
         codes = shape[0] if len(shape) == 1 and np.iterable(shape[0]) else shape or kwargs.pop("shape", None)
         if kwargs or codes is None:
             raise MXNetTypeError("reshape takes a shape, and optionally reverse")
-        codes = tuple(map(_dimension, codes)) if np.iterable(codes) else (_dimension(codes),)
+        codes = tuple(map(dimension, codes)) if np.iterable(codes) else (dimension(codes),)
         try:
             target = codes if codes == self.shape else reshaped(self.shape, codes, reverse)
             if math.prod(target) != self.size:
@@ -275,11 +274,6 @@ class NDArray(Arithmetic):
     if TYPE_CHECKING:
 
         def __getattr__(self, operator_name: str) -> Any: ...
-
-
-def _dimension(size: Any) -> Any:
-    """An integer, or one of JAX's symbolic dimensions."""
-    return size if jax.export.is_symbolic_dim(size) else operator.index(size)
 
 
 def _unpickle(data: np.ndarray, ctx: Context) -> NDArray:

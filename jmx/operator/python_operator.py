@@ -223,4 +223,5 @@ class PythonOperator(Bespoke):
 
         function = jax.custom_vjp(lambda values: call_forward(values, keep=False)[0])
         function.defvjp(remember, pull)
-        return function(list(arrays))
+        with jax.named_scope(self.op_type):
+            return function(list(arrays))

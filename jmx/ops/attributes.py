@@ -11,6 +11,7 @@ import typing
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
+import jax
 import numpy as np
 
 from jmx.base import FLOAT_DTYPES, as_dtype, float32
@@ -30,7 +31,7 @@ class Traced(enum.Enum):
         if self is Traced.OPERAND:
             return reference
         if self is Traced.INDEX:
-            return np.dtype("int32" if size < 2**31 else "int64")
+            return np.dtype("int64" if isinstance(size, int) and size >= 2**31 else "int32")
         return reference if reference == np.float64 else float32
 
 
@@ -72,7 +73,12 @@ def _integer(value: Any) -> int:
     value = _literal(value)
     if isinstance(value, float | np.floating) and value == int(value):
         return int(value)
-    return operator.index(value)
+    return dimension(value)
+
+
+def dimension(size: Any) -> Any:
+    """An integer, or one of JAX's symbolic dimensions, such as the batch size of an export."""
+    return size if type(size) is int or jax.export.is_symbolic_dim(size) else operator.index(size)
 
 
 def _number(value: Any) -> Any:

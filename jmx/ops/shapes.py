@@ -48,9 +48,10 @@ def _fill_in(sizes: Sequence[int], total: int) -> list[int]:
     """`sizes`, with a -1 replaced so that their product is `total`."""
     if sizes.count(_INFER) > 1:
         raise ValueError("only one size can be -1")
-    if min(sizes, default=0) < _INFER:
-        raise ValueError(f"{min(sizes)} is not a size")
-    known = abs(math.prod(sizes))
+    for size in sizes:
+        if size < _INFER:
+            raise ValueError(f"{size} is not a size")
+    known = math.prod(size for size in sizes if size != _INFER)
     filled = [total // max(known, 1) if size == _INFER else size for size in sizes]
     if math.prod(filled) != total:
         raise ValueError(f"{total} elements do not fill {tuple(sizes)}")

@@ -13,7 +13,7 @@ import jax
 from jmx.base import MXNetError
 from jmx.context import Context
 from jmx.engine.cache import BoundedCache
-from jmx.engine.state import state
+from jmx.engine.state import state, under_transformation
 from jmx.ndarray.invocation import invoke
 from jmx.operator.registration import run
 from jmx.ops import Environment, Operator
@@ -116,7 +116,8 @@ class Single(Stage):
         op = self.node.op
         try:
             if isinstance(op, Bespoke):
-                return op.run(arrays, ctx) if mode.python else run(op, arrays, ctx)
+                with jax.named_scope(self.node.name):
+                    return op.run(arrays, ctx) if mode.python else run(op, arrays, ctx)
             return _listed(invoke(op, arrays, self.node.params, ctx=ctx))
         except MXNetError as cause:
             raise self.node.error(cause) from cause.__cause__
@@ -153,6 +154,8 @@ class Fused(Stage):
             return self._compiled
         if state.host:
             return self._on_numpy
+        if under_transformation():
+            return self._compiled
         types = tuple([array._type for array in arrays])
         work = self._work[types] or self._work.keep(types, [0])
         if work[0] > _NUMPY_BUDGET:
