@@ -45,7 +45,11 @@ def separate(value: Any) -> jax.Array:
     """A copy in a buffer of its own, so that a training step may donate either."""
     array = _to_jax(value)
     with jax.core.eval_context(), jax.enable_x64(True):
-        return jax.device_put(array, may_alias=False)
+        if len(array.sharding.device_set) > 1:
+            return jax.device_put(array, may_alias=False)
+        return jax.device_put(
+            np.array(array)
+        )  # Committed to no device, so it follows the sharding of a batch.
 
 
 class Function:

@@ -40,7 +40,7 @@ def write(
     types = [jax.tree.map(lambda x, axis=axis: opened(x, axis), each) for each, axis in zip(examples, axes)]
     try:
         exported = jax.export.export(jax.jit(function), platforms=platforms)(*types)
-    except MXNetError as error:
+    except (MXNetError, jax.errors.InconclusiveDimensionOperation, TypeError) as error:
         raise MXNetError(
             f"cannot export with a free batch size (batch_axis=None fixes it): {error}"
         ) from None
