@@ -6,12 +6,14 @@ import math
 from typing import Literal
 
 from jmx.ops.attributes import Array, Namespace, Shape
+from jmx.ops.cpu import prefers_channels_last
 from jmx.ops.layers import along
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.rng import Rng
 from jmx.ops.support import special
 from jmx.ops.unary import relu, sigmoid, softsign
+from jmx.ops.windows import from_channels_last, to_channels_last
 
 # The constants that give SELU's output zero mean and unit variance (Klambauer et al., 2017).
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
@@ -23,6 +25,12 @@ def activation(
 ) -> Array:
     """Apply `act_type` to each element. `softrelu` is `log(1 + exp(x))`; `softsign` is `x / (1 + |x|)`."""
     floats_only(data)
+    if prefers_channels_last(xp, data):
+        return from_channels_last(_activate(xp, to_channels_last(data, None, 2), act_type), None)
+    return _activate(xp, data, act_type)
+
+
+def _activate(xp: Namespace, data: Array, act_type: str) -> Array:
     if act_type in ("tanh", "softrelu"):
         x = widen(data)
         return narrow(xp.tanh(x) if act_type == "tanh" else xp.logaddexp(x, x.dtype.type(0)), data.dtype)

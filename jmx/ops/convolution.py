@@ -17,7 +17,8 @@ from jmx.ops.windows import Layout, Window, from_channels_last, is_channels_last
 _HINTS = ("workspace", "cudnn_tune", "cudnn_off")
 
 
-def _weight_shapes(shape: Shape, attrs: Attrs, transposed: bool) -> dict[str, Shape]:
+def weight_shapes(shape: Shape, attrs: Attrs, transposed: bool) -> dict[str, Shape]:
+    """The shapes of the weight and the bias, for data of `shape`."""
     kernel, filters, groups = attrs["kernel"], attrs["num_filter"], attrs["num_group"]
     if len(shape) != len(kernel) + 2:
         raise ValueError(f"a kernel of {kernel} needs data with {len(kernel) + 2} axes, not {len(shape)}")
@@ -34,7 +35,7 @@ def _operands(
 ) -> tuple[Array, Array]:
     """The data and the weight, checked, with their channels last."""
     floats_only(data, weight, bias)
-    check_shapes(_weight_shapes(data.shape, attrs, transposed), weight=weight, bias=bias)
+    check_shapes(weight_shapes(data.shape, attrs, transposed), weight=weight, bias=bias)
     layout = attrs["layout"] and str(attrs["layout"])
     return to_channels_last(data, layout, data.ndim - 2), to_channels_last(weight, layout, data.ndim - 2)
 
@@ -43,7 +44,7 @@ def _operands(
     "Convolution",
     aliases=["Convolution_v1"],
     inputs=data_weight_bias,
-    weights=lambda shape, attrs: _weight_shapes(shape, attrs, transposed=False),
+    weights=lambda shape, attrs: weight_shapes(shape, attrs, transposed=False),
     hints=_HINTS,
 )
 def convolution(
@@ -77,7 +78,7 @@ def convolution(
 @operator(
     "Deconvolution",
     inputs=data_weight_bias,
-    weights=lambda shape, attrs: _weight_shapes(shape, attrs, transposed=True),
+    weights=lambda shape, attrs: weight_shapes(shape, attrs, transposed=True),
     hints=_HINTS,
 )
 def deconvolution(

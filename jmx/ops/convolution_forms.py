@@ -16,11 +16,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
+from jax.lax import optimization_barrier
 
 from jmx.base import float32
 from jmx.ops.attributes import Array
+from jmx.ops.cpu import on_cpu, stored_in_training
 from jmx.ops.precision import narrow, widen
-from jmx.ops.windows import Window, on_cpu
+from jmx.ops.windows import Window
 
 Form = Callable[[Array, Array, Window, int], Array]
 
@@ -34,13 +36,15 @@ def convolve(image: Array, weight: Array, window: Window, groups: int) -> Array:
     """Slide `weight` over `image`, in the form that suits the back end and the shapes."""
     if not on_cpu() or image.size == 0:
         return direct(image, weight, window, groups)
-    wide = widen(image)
-    return narrow(choose_form(wide, weight, window, groups)(wide, widen(weight), window, groups), image.dtype)
+    wide = stored_in_training(widen(image))
+    out = choose_form(wide, weight, window, groups)(wide, widen(weight), window, groups)
+    return narrow(stored_in_training(out), image.dtype)
 
 
 def choose_form(image: Array, weight: Array, window: Window, groups: int) -> Form:
     """The fastest form on a CPU. The arrays need only a shape and a dtype."""
     batch, *sizes, channels = image.shape
+    batch = batch if isinstance(batch, int) else 8  # An export leaves it open.
     filters, counts = weight.shape[0], window.positions(tuple(sizes))
     if groups > 1:
         return by_taps if groups == channels and window.cells <= 49 else by_groups
@@ -113,8 +117,13 @@ def by_patches(image: Array, weight: Array, window: Window, groups: int) -> Arra
     """One matrix product of all the windows with the weight, in the order in which MXNet stores that."""
     patches = window.unfold(image)
     filters = jnp.moveaxis(weight, -1, 1).reshape(len(weight), -1)
-    rows = patches.reshape(window.cells, -1).T.reshape(-1, filters.shape[1])
+    rows = _transposed(patches.reshape(window.cells, -1)).reshape(-1, filters.shape[1])
     return (rows @ filters.T).reshape(*patches.shape[1:-1], len(weight))
+
+
+def _transposed(matrix: Array) -> Array:
+    """The transpose, kept apart from the product that reads it: at these narrow shapes the pair is slower."""
+    return matrix.T if 1 in matrix.shape else optimization_barrier(matrix.T)
 
 
 def winograd(image: Array, weight: Array, window: Window, groups: int) -> Array:
@@ -126,7 +135,7 @@ def winograd(image: Array, weight: Array, window: Window, groups: int) -> Array:
     tiles = Window((window.kernel[0] + _TILE - 1,) * 2, (_TILE, _TILE), (1, 1), padding).unfold(image)
     points, _, rows, columns, _ = tiles.shape
     image_values = (from_image @ tiles.reshape(points, -1)).reshape(points, -1, channels)
-    weight_values = from_weight @ jnp.moveaxis(weight, -1, 1).reshape(-1, window.cells).T
+    weight_values = from_weight @ _transposed(jnp.moveaxis(weight, -1, 1).reshape(-1, window.cells))
     products = jnp.einsum("ptc,pfc->ptf", image_values, weight_values.reshape(points, filters, channels))
     out = (to_output @ products.reshape(points, -1)).reshape(_TILE, _TILE, batch, rows, columns, filters)
     return out.transpose(2, 3, 0, 4, 1, 5).reshape(batch, rows * _TILE, -1, filters)[:, :height, :width]

@@ -11,31 +11,46 @@ import jax.numpy as jnp
 
 from jmx.ops.activations import activation
 from jmx.ops.attributes import Array, Namespace, Shape
+from jmx.ops.cpu import prefers_channels_last
 from jmx.ops.gradients import stop_gradient, with_tangent
 from jmx.ops.layers import along, check_shapes
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.support import checked_axis
-from jmx.ops.windows import Window
+from jmx.ops.windows import Window, from_channels_last, to_channels_last
 
 
 def _standardize(
     xp: Namespace, x: Array, gamma: Array, beta: Array, axes: Shape, eps: float
 ) -> Sequence[Array]:
     """`gamma * (x - mean) / sqrt(variance + eps) + beta`, then that mean and variance over `axes`."""
-    share = 1 / max(math.prod(x.shape[axis] for axis in axes), 1)
+    count = max(math.prod(x.shape[axis] for axis in axes), 1)
 
     def average(values: Array) -> Array:
-        return values.sum(axes, keepdims=True) * share
+        return values.sum(axes, keepdims=True) / count
 
-    def variance_tangent(d: tuple[Array, Array], out: Array, x: Array, mean: Array) -> Array:
-        # The deviations sum to 0, so a change of the mean adds nothing: one pass less in backward.
-        return 2 * average((x - mean) * d[0])
+    def forward(x: Array, gamma: Array, beta: Array) -> tuple[Array, ...]:
+        mean = average(x)
+        variance = average(xp.square(x - mean))
+        return (x - mean) * (1 / xp.sqrt(variance + eps)) * gamma + beta, mean, variance
 
-    mean = average(x)
-    variance = with_tangent(xp, lambda x, mean: average(xp.square(x - mean)), variance_tangent, x, mean)
-    scale = 1 / xp.sqrt(variance + eps)
-    return (x - mean) * scale * gamma.astype(x.dtype) + beta.astype(x.dtype), mean, variance
+    def tangent(
+        d: tuple[Array, ...], out: tuple[Array, ...], x: Array, gamma: Array, beta: Array
+    ) -> tuple[Array, ...]:
+        # Written so that backward centres the head gradient before it scales it, which rounds least.
+        (dx, dgamma, dbeta), (_, mean, variance) = d, out
+        scale = 1 / xp.sqrt(variance + eps)
+        unit = (x - mean) * scale
+        if all(gamma.shape[axis - x.ndim] == 1 for axis in axes if x.ndim - axis <= gamma.ndim):
+            # With one gamma per mean, the weights' gradients are the two sums that the data's needs.
+            moved = dx * (scale * gamma)
+            change = moved + unit * (dgamma - average(unit * moved)) + (dbeta - average(moved))
+        else:
+            moved = dx * scale
+            change = (moved - average(moved) - unit * average(unit * moved)) * gamma + unit * dgamma + dbeta
+        return change, average(dx), 2 * average((x - mean) * dx)
+
+    return with_tangent(xp, forward, tangent, x, gamma.astype(x.dtype), beta.astype(x.dtype))
 
 
 def _per_channel(*names: str, axis: int = 1) -> Callable[[Shape, Attrs], dict[str, Shape]]:
@@ -82,7 +97,8 @@ def _register_batch_norm(
         axis = checked_axis(axis, data.ndim)
         shapes = _BATCH_WEIGHTS(data.shape, {"axis": axis})
         check_shapes(shapes, gamma=gamma, beta=beta, moving_mean=moving_mean, moving_var=moving_var)
-        x = widen(data)
+        moved = axis == 1 and train and prefers_channels_last(xp, data)
+        x, axis = (to_channels_last(widen(data), None, 2), 3) if moved else (widen(data), axis)
         gamma = xp.ones(gamma.shape, x.dtype) if fix_gamma else gamma.astype(x.dtype)
         shift = along(beta.astype(x.dtype), axis, x.ndim)
         if train and not use_global_stats:
@@ -97,7 +113,7 @@ def _register_batch_norm(
             mean, variance = (stop_gradient(xp, old).astype(x.dtype) for old in (moving_mean, moving_var))
             scale = gamma / xp.sqrt(variance + eps)
             out, updates = (x - along(mean, axis, x.ndim)) * along(scale, axis, x.ndim) + shift, [None, None]
-        out = narrow(out, data.dtype)
+        out = narrow(from_channels_last(out, None) if moved else out, data.dtype)
         if rectify:
             out = activation(out, act_type="relu", xp=xp)
         if output_mean_var:

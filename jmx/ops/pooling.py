@@ -13,11 +13,12 @@ import numpy as np
 
 from jmx.base import FLOAT_DTYPES
 from jmx.ops.attributes import Array, Shape
+from jmx.ops.cpu import on_cpu, stored_in_training
 from jmx.ops.gradients import with_tangent
 from jmx.ops.layers import check_rank
 from jmx.ops.precision import narrow, widen
 from jmx.ops.registry import operator
-from jmx.ops.windows import Layout, Window, from_channels_last, on_cpu, to_channels_last
+from jmx.ops.windows import Layout, Window, from_channels_last, to_channels_last
 
 
 def _reduce(image: Array, window: Window, start: float, combine: Callable[[Array, Array], Array]) -> Array:
@@ -37,6 +38,7 @@ def _maximum_of_taps(image: Array, window: Window) -> Array:
         winner = jnp.zeros(out.shape, "int32")
         for cell, tap in reversed(list(enumerate(window.taps(image, -math.inf)))):
             winner = jnp.where(tap == out, np.int32(cell), winner)
+        winner = jax.lax.optimization_barrier(winner)
         return functools.reduce(
             jnp.add, (jnp.where(winner == i, tap, 0) for i, tap in enumerate(window.taps(d[0])))
         )
@@ -59,11 +61,10 @@ def window_maxima(image: Array, window: Window) -> Array:
     """The maximum of each window of `(batch, *sizes, channels)`. In a tie the first gets the gradient."""
     floats = image.dtype in FLOAT_DTYPES
     lowest = (jnp.finfo if floats else jnp.iinfo)(image.dtype).min
-    start = -math.inf if floats else lowest
     if floats and _by_taps(window):
-        out = _maximum_of_taps(image, window)
+        out = stored_in_training(_maximum_of_taps(stored_in_training(image), window))
     else:
-        out = _reduce(image, window, start, jax.lax.max)
+        out = _reduce(image, window, -math.inf if floats else lowest, jax.lax.max)
     filled = _cells_inside(image.shape[1:-1], window, (0,) * len(window.kernel)) > 0
     return out if filled.all() else jnp.where(filled, out, lowest)
 

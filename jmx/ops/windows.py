@@ -101,11 +101,6 @@ class Window(NamedTuple):
         return image.reshape(self.cells, *image.shape[rank:])
 
 
-def on_cpu() -> bool:
-    """Whether to use the forms of convolution and pooling that suit a CPU. All are right anywhere."""
-    return jax.default_backend() == "cpu"
-
-
 def per_axis(name: str, sizes: Shape, rank: int, least: int) -> Shape:
     """An attribute with one size per spatial axis, none below `least`, which is also the default."""
     if not sizes:

@@ -47,7 +47,7 @@ def test_backward_runs_through_a_gradient(layer):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", ["layers", "vision", "linalg"])
+@pytest.mark.parametrize("family", ["layers", "vision", "linalg", "detection"])
 def test_second_derivatives_match_differences_of_gradients(family):
     def check(case):
         arrays = [a.astype("float64") if a.dtype == np.float32 else a for a in case.arrays()]

@@ -1,0 +1,39 @@
+"""What steers XLA's compiler for the CPU towards fast loops. None of it changes a result."""
+
+from __future__ import annotations
+
+import jax
+import numpy as np
+from jax.lax import optimization_barrier
+
+from jmx.ops.attributes import Array, Namespace
+
+#: For every program compiled for a CPU. Without it, JAX 0.10 drops each barrier before it fuses loops.
+COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
+
+
+def on_cpu() -> bool:
+    """Whether to use the forms of convolution and pooling that suit a CPU. All are right anywhere."""
+    return jax.default_backend() == "cpu"
+
+
+def prefers_channels_last(xp: Namespace, data: Array) -> bool:
+    """Whether a layer that works in any layout should put its images' channels last, as convolutions do.
+
+    Its transposes then cancel those of its neighbours, in backward too, where XLA would keep some.
+    """
+    return xp is not np and data.ndim == 4 and on_cpu()
+
+
+@jax.custom_jvp
+def stored_in_training(array: Array) -> Array:
+    """`array`. Where gradients are taken, it and its gradient are written to memory.
+
+    Both then have several readers, and XLA would repeat all the cheap work behind them in each.
+    """
+    return array
+
+
+@stored_in_training.defjvp
+def _(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    return optimization_barrier(primals[0]), optimization_barrier(tangents[0])
