@@ -24,6 +24,7 @@ def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> int:
 
     compat.install_as_mxnet()
     compat.restore_numpy_aliases()
+    sys.path.insert(0, os.path.join(os.path.dirname(__file__), "alias"))
     sys.argv = [options.script, *arguments[own:]]
     sys.path.insert(
         0, os.getcwd() if options.as_module else os.path.dirname(os.path.realpath(options.script))

@@ -35,9 +35,8 @@ def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> int:
     config = configs.load(path, options.set)
     run = Run(config, path, options.out)
     try:
-        measure, value = train(config, run)
+        train(config, run)
     except Interrupted as stop:
         print(f"jmx train: stopped and saved; the same command resumes {run.folder}", file=sys.stderr)
         return 128 + stop.signal_number
-    print(f"test {measure} {value:.3f}")
     return 0

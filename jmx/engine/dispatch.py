@@ -172,7 +172,8 @@ def move(value: Value, ctx: Context) -> Value:
     """`value` on another device. It is an edge between programs: nothing waits for the data."""
     data = value.force("a transfer between devices")
     if type(data) is not np.ndarray and not isinstance(data, jax.core.Tracer):
-        data = on_host(data) if state.host else placed(data, ctx)
+        leaves_the_hosts = not data.is_fully_addressable and ctx.device != value.type.ctx.device
+        data = on_host(data) if state.host or leaves_the_hosts else placed(data, ctx)
     return constant(data, ctx)
 
 

@@ -29,15 +29,19 @@ mx.nd.ones(2) + mx.nd.ones(3)
 """
 
 
-def test_an_mxnet_script_runs_unchanged_and_its_error_points_at_its_own_line(tmp_path):
-    (tmp_path / "script.py").write_text(SCRIPT)
-    (tmp_path / "beside.py").touch()
-    done = subprocess.run(
-        [sys.executable, "-m", "jmx", "run", tmp_path / "script.py", "--help", "--", "-m"],
+def run_script(folder, text, *arguments):
+    (folder / "script.py").write_text(text)
+    return subprocess.run(
+        [sys.executable, "-m", "jmx", "run", folder / "script.py", *arguments],
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
         capture_output=True,
         text=True,
     )
+
+
+def test_an_mxnet_script_runs_unchanged_and_its_error_points_at_its_own_line(tmp_path):
+    (tmp_path / "beside.py").touch()
+    done = run_script(tmp_path, SCRIPT, "--help", "--", "-m")
     assert done.stdout == f"__main__ ['--help', '--', '-m'] 1.9.1 {jmx.__version__} 2.0 2 object\n", (
         done.stderr
     )
@@ -62,3 +66,20 @@ def test_info_lists_versions_and_devices(capsys):
     assert main(["info"]) == 0
     out = capsys.readouterr().out
     assert all(each in out for each in (jmx.__version__, jax.__version__, "cpu(3)"))
+
+
+SPAWNING = """
+import multiprocessing
+import mxnet.ndarray as nd
+
+if __name__ == "__main__":
+    child = multiprocessing.get_context("spawn").Process(target=print, args=[nd.ones(2).size])
+    child.start()
+    child.join()
+"""
+
+
+@pytest.mark.slow
+def test_a_spawned_process_imports_mxnet_too(tmp_path):
+    done = run_script(tmp_path, SPAWNING)
+    assert done.stdout == "2\n", done.stderr

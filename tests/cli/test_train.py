@@ -197,9 +197,7 @@ def test_kill_9_at_any_moment_loses_nothing(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "arguments", [["mlp_module"], ["configs/data_parallel.toml"], ["--set", "precision=bfloat16"]]
-)
+@pytest.mark.parametrize("arguments", [["mlp_module"], ["configs/data_parallel.toml"], ["tpu_pod"]])
 def test_the_other_recipes_for_digits_reach_their_stated_result(arguments, capsys):
     assert train(capsys, *arguments) >= 0.95
 
@@ -217,3 +215,36 @@ def test_the_language_model_learns_a_repeating_text(capsys):
     changes = ["data.path=book.txt", "data.sequence_length=16", "model.hidden=32", "epochs=5"]
     assert train(capsys, "lstm", *(f"--set={each}" for each in changes)) < 1.5
     assert sorted(load_model(Path("runs/lstm"))[1]["classes"][1:]) == sorted(set("über alles hinweg\n"))
+
+
+def exported(folder):
+    return np.concatenate(
+        [each.asnumpy().ravel() for each in nd.load(f"{folder}/model-0000.params").values()]
+    )
+
+
+SHORT = [
+    "--set=optimizer=sgd",
+    "--set=schedule=constant",
+    "--set=precision=float32",
+    "--set=model.hidden=[16]",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mesh", ["replicated", "sharded"])
+def test_two_hosts_go_on_from_a_checkpoint_of_one_and_end_with_the_weights_of_one_device(mesh, capsys):
+    if mesh == "sharded":
+        pytest.importorskip("orbax.checkpoint")
+    train(capsys, "tpu_pod", *SHORT, "--set=mesh=off", "--set=epochs=3", "--out", "alone")
+    train(capsys, "tpu_pod", *SHORT, f"--set=mesh={mesh}", "--set=epochs=1", "--out", "spread")
+    arguments = ["tpu_pod", *SHORT, f"--set=mesh={mesh}", "--set=epochs=3", "--out", "spread"]
+    done = subprocess.run(
+        [sys.executable, "-m", "jmx", "launch", "-n", "2", "-m", "jmx", "train", *arguments],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2]), "JAX_NUM_CPU_DEVICES": "1"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert (done.returncode, done.stdout.count("test accuracy")) == (0, 1), done.stderr
+    np.testing.assert_allclose(exported("spread"), exported("alone"), atol=1e-5)

@@ -129,13 +129,18 @@ def test_a_warm_bfloat16_step_is_one_program():
     )
 
 
+def went_through_float16(array):
+    assert array.dtype == np.float32
+    return np.array_equal(array.asnumpy().astype("float16"), array.asnumpy())
+
+
 @pytest.mark.parametrize("cast_optional_params", [False, True])
 def test_a_converted_block_needs_no_policy(cast_optional_params):
     net = new_net(hybridize=True)
     exact = net(nd.array(X))[1].asnumpy()
     converted = amp.convert_hybrid_block(net, "float16", cast_optional_params=cast_optional_params)
     scores, logs = converted(nd.array(X))
-    assert (scores.dtype, logs.dtype) == (np.float16, np.float32)
+    assert (went_through_float16(scores), went_through_float16(logs)) == (True, False)
     np.testing.assert_allclose(logs.asnumpy(), exact, atol=0.02)
     dtypes = {name: each.data().dtype for name, each in converted.collect_params().items()}
     assert dtypes[net.head.weight.name] == (np.float16 if cast_optional_params else np.float32)
@@ -147,5 +152,23 @@ def test_a_converted_symbol_infers_its_shapes_and_leaves_excluded_nodes_alone():
     graph = mx.sym.Group([first, mx.sym.FullyConnected(first, num_hidden=2, name="second")])
     converted = amp.convert_symbol(graph, excluded_sym_names=["second"])
     assert converted.list_arguments() == graph.list_arguments()
-    outputs = converted.simple_bind(mx.cpu(), data=(5, 4)).forward()
-    assert [(each.shape, each.dtype) for each in outputs] == [((5, 3), np.float16), ((5, 2), np.float32)]
+    executor = converted.simple_bind(mx.cpu(), data=(5, 4))
+    for array in executor.arg_arrays:
+        array[:] = np.random.rand(*array.shape)
+    assert [(each.shape, went_through_float16(each)) for each in executor.forward()] == [
+        ((5, 3), True),
+        ((5, 2), False),
+    ]
+
+
+def test_a_module_and_a_recurrent_loop_train_in_bfloat16():
+    cell, steps = gluon.rnn.RNNCell(3, input_size=4), mx.sym.var("data")
+    _, (last,) = mx.sym.contrib.foreach(cell, steps.swapaxes(0, 1), [mx.sym.zeros((4, 3))])
+    graph = mx.sym.SoftmaxOutput(mx.sym.FullyConnected(last, num_hidden=2), name="softmax")
+    batches = mx.io.NDArrayIter(X.reshape(4, 2, 4), np.array([0, 1, 0, 1]), 4)
+    module = mx.mod.Module(graph)
+    with amp.autocast("bfloat16"):
+        module.fit(
+            batches, num_epoch=30, initializer=mx.init.Xavier(), optimizer_params={"learning_rate": 0.5}
+        )
+        assert module.score(batches, "acc")[0][1] == 1

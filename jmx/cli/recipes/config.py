@@ -22,7 +22,7 @@ from jmx.cli.recipes.options import (
     checked_table,
     options_of,
 )
-from jmx.context import Context, cpu, gpu, num_gpus
+from jmx.context import Context, cpu, gpu, mesh, num_gpus
 
 _PACKAGE = Path(jmx.__file__).parent
 #: A wheel holds the configs inside the package, and a checkout beside it.
@@ -50,12 +50,21 @@ class Settings:
     precision: Literal["float32", "bfloat16"] = "float32"
     hybridize: bool = True
     devices: Literal["auto"] | Devices = "auto"
+    mesh: Literal["off", "replicated", "sharded"] = "off"
     workers: Natural = 0
     checkpoint_minutes: Positive = 10
     keep_checkpoints: Count = 3
 
+    def __post_init__(self) -> None:
+        if self.mesh != "off" and (self.devices != "auto" or self.interface != "gluon"):
+            raise ConfigError(
+                'a mesh takes every device, through Gluon: leave out devices and interface, or set mesh = "off"'
+            )
+
     def contexts(self) -> list[Context]:
-        """The devices to train on; ``auto`` is every accelerator, or else the CPU."""
+        """Where the parameters are; ``auto`` is every accelerator, or else the CPU."""
+        if self.mesh != "off":
+            return [mesh(split="data" if self.mesh == "sharded" else ())]
         if self.devices == "auto":
             return [gpu(number) for number in range(num_gpus())] or [cpu()]
         contexts = [Context.parse(name) for name in self.devices]

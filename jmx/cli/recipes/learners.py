@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from jmx import gluon, initializer, metric
+from jmx.cli.recipes import hosts
 from jmx.cli.recipes.config import Config
 from jmx.cli.recipes.data import Data
 from jmx.cli.recipes.options import ConfigError
+from jmx.context import mesh
 from jmx.gluon.contrib.estimator import EpochEnd, Estimator
 from jmx.gluon.data import DataLoader
+from jmx.gluon.sharded import load_sharded, save_sharded
 
 Values = dict[str, float]
 
@@ -89,6 +92,12 @@ class GluonLearner:
         )
         self._estimator.logger.disabled = True
         self.train_metrics = self._estimator.train_metrics
+        for parameter in self.net.collect_params().values():
+            if parameter.list_ctx() != self.contexts:  # The user's model came initialised.
+                parameter.reset_ctx(self.contexts)
+        self.batch_contexts = self._estimator.context = (
+            self.contexts if settings.mesh == "off" else [mesh(split="data")]
+        )
         for each in self._estimator.val_metrics:
             each.name = each.name.replace("validation", "test")
         # Settles the shapes of the parameters, so that the first step is like every other.
@@ -116,12 +125,18 @@ class GluonLearner:
         self.net.load_parameters(str(folder / "model.params"), ctx=self.contexts)
 
     def save(self, folder: Path) -> None:
-        self._save_weights(folder)
-        self._estimator.trainer.save_states(str(folder / "optimizer.states"))
+        if self._config.settings.mesh == "sharded":
+            save_sharded(folder / "sharded", self.net, self._estimator.trainer)
+        elif hosts.is_first():
+            self._save_weights(folder)
+            self._estimator.trainer.save_states(str(folder / "optimizer.states"))
 
     def load(self, folder: Path) -> None:
-        self._load_weights(folder)
-        self._estimator.trainer.load_states(str(folder / "optimizer.states"))
+        if (folder / "sharded").exists():
+            load_sharded(folder / "sharded", self.net, self._estimator.trainer)
+        else:
+            self._load_weights(folder)
+            self._estimator.trainer.load_states(str(folder / "optimizer.states"))
         # The run may have been given more epochs than the stored schedule spans.
         self._estimator.trainer.optimizer.lr_scheduler = self._new_optimizer().lr_scheduler
 

@@ -10,6 +10,7 @@ import itertools
 import json
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ import tomli_w
 
 from jmx import extras
 from jmx.cli.recipes import config as configs
+from jmx.cli.recipes import hosts
 from jmx.cli.recipes.options import ConfigError, as_typed
 from jmx.formats.atomic import atomic_write
 from jmx.formats.errors import FormatError, open_binary
@@ -29,7 +31,7 @@ FORMAT_VERSION = 1
 _CONFIG, _RESULT = "config.toml", "result.json"
 _CHECKPOINT = re.compile(r"epoch(\d+)-batch(\d+)")
 #: Settings that may change when a run is resumed, as they say how it runs and not what it learns.
-_FREE_KEYS = {"devices", "workers", "hybridize", "checkpoint_minutes", "keep_checkpoints"}
+_FREE_KEYS = {"devices", "mesh", "workers", "hybridize", "checkpoint_minutes", "keep_checkpoints"}
 
 
 @dataclasses.dataclass
@@ -82,6 +84,12 @@ class Run:
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
         """Keep other processes out of the folder, and put the resolved config in it."""
+        with self._locked() if hosts.is_first() else contextlib.nullcontext():
+            hosts.gather()
+            yield
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self.folder / ".lock").acquire(blocking=False)
@@ -103,7 +111,15 @@ class Run:
 
     def restore(self, load: Callable[[Path], None]) -> Position:
         """Call `load` on the newest checkpoint, if there is one."""
-        if not (checkpoints := self._checkpoints()):
+        checkpoints = self._checkpoints()
+        if (
+            len(set(hosts.gather(checkpoints[-1].name if checkpoints else (self.folder / _CONFIG).exists())))
+            > 1
+        ):
+            raise ConfigError(
+                f"the hosts see different files in {self.folder}; give --out a folder that they share"
+            )
+        if not checkpoints:
             return Position()
         fields = _read_record(checkpoints[-1] / "position.json")
         load(checkpoints[-1])
@@ -115,13 +131,17 @@ class Run:
         if target.exists():
             return
         draft = target.with_name(".draft")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
+        if hosts.is_first():
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(parents=True)
+        hosts.gather()
         write(draft)
-        _write_record(draft / "position.json", vars(position))
-        draft.rename(target)
-        for old in self._checkpoints()[: -self._config.settings.keep_checkpoints]:
-            shutil.rmtree(old.rename(draft))
+        if hosts.is_first():
+            _write_record(draft / "position.json", vars(position))
+            draft.rename(target)
+            for old in self._checkpoints()[: -self._config.settings.keep_checkpoints]:
+                shutil.rmtree(old.rename(draft))
+        hosts.gather()
 
     def write_metrics(self, history: History) -> None:
         table = io.StringIO()
@@ -133,7 +153,11 @@ class Run:
     def finish(self, position: Position, export: Callable[[Path], None], result: dict[str, Any]) -> None:
         """Write what a finished run holds, unless it is there. The result comes last, and vouches for the rest."""
         record = self.folder / _RESULT
-        if record.exists() and _read_record(record)["epochs"] == position.epoch:
+        if all(hosts.gather(record.exists() and _read_record(record)["epochs"] == position.epoch)):
+            return
+        if not hosts.is_first():  # It only has to hand over its shards.
+            with tempfile.TemporaryDirectory() as scratch:
+                export(Path(scratch, "model"))
             return
         self.write_metrics(position.history)
         export(self.folder / "model")

@@ -16,6 +16,7 @@ import numpy as np
 
 from jmx import engine, extras
 from jmx.base import MXNetError
+from jmx.cli.recipes import hosts
 from jmx.cli.recipes.config import Config, Settings
 from jmx.cli.recipes.data import Data, as_data
 from jmx.cli.recipes.learners import GluonLearner, Values
@@ -25,7 +26,10 @@ from jmx.cli.recipes.through_module import ModuleLearner
 from jmx.contrib import amp
 from jmx.engine import keys
 from jmx.gluon.contrib.estimator.reporting import ProgressBar
-from jmx.gluon.data import DataLoader
+from jmx.gluon.data import BatchSampler, DataLoader, RandomSampler
+
+# Hosts wait for each other to agree on a checkpoint, so they do not at every step.
+_STEPS_BETWEEN_AGREEMENTS = 16
 
 
 class Interrupted(Exception):
@@ -35,48 +39,56 @@ class Interrupted(Exception):
         self.signal_number = signal_number
 
 
-def train(config: Config, run: Run) -> tuple[str, float]:
-    """Train what remains of `run`. Gives the name of its measure, and that measure on the test data."""
+def train(config: Config, run: Run) -> None:
+    """Train what remains of `run`, and print its measure on the test data."""
     settings = config.settings
+    _check_devices(settings)
     _seed_everything(settings.seed)
     data = as_data(config.data.build())
     loader = _training_batches(settings, data)
+    learner_class = ModuleLearner if settings.interface == "module" else GluonLearner
     with amp.autocast(None if settings.precision == "float32" else settings.precision):
-        learner = (ModuleLearner if settings.interface == "module" else GluonLearner)(
-            config, data, len(loader)
-        )
+        learner = learner_class(config, data, len(loader))
         with run.claimed():
             position = run.restore(learner.load)
-            stage = (
-                f"{position.epoch} of {settings.epochs} epochs done"
-                if position.epoch or position.batch
-                else "new"
-            )
             devices = ", ".join(map(str, learner.contexts))
-            print(
-                f"{run.folder} ({stage}): {config.model.name}, {len(data.train)} samples, {devices}",
-                flush=True,
-            )
+            _say(f"{run.folder}: {config.model.name} on {len(data.train)} samples, on {devices}")
+            if position.epoch or position.batch:
+                _say(f"{position.epoch} of {settings.epochs} epochs are done already")
             if position.epoch < settings.epochs:
                 _Supervisor(settings, run, loader, learner, position).train()
             value = learner.evaluate()
             result = {"task": settings.task, f"test {learner.measure}": value, "shape": learner.sample_shape}
             result |= {"classes": list(data.classes), "preprocessing": data.preprocessing}
             run.finish(position, learner.export, result)
-    return learner.measure, value
+    _say(f"test {learner.measure} {value:.3f}")
+
+
+def _say(line: str) -> None:
+    if hosts.is_first():
+        print(line, flush=True)
+
+
+def _check_devices(settings: Settings) -> None:
+    """Also joins the other hosts, which must come before any array."""
+    contexts, size = settings.contexts(), settings.batch_size
+    if settings.mesh == "off" and hosts.count() > 1:
+        raise ConfigError(f'{hosts.count()} hosts train together only with mesh = "replicated" or "sharded"')
+    if settings.mesh != "off" and size % (devices := contexts[0].device.size):
+        raise ConfigError(f"batch_size must be a multiple of the mesh's {devices} devices, not {size}")
+    if size < len(contexts):
+        raise ConfigError(f"batch_size must be at least the number of devices, {len(contexts)}, not {size}")
+    if settings.mesh == "sharded":
+        extras.require("orbax.checkpoint", "orbax")
 
 
 def _training_batches(settings: Settings, data: Data) -> DataLoader:
     """All of one size, so that all steps are one program."""
-    devices = len(settings.contexts())
-    if not devices <= settings.batch_size <= len(data.train):
-        raise ConfigError(
-            f"batch_size must be from the number of devices ({devices}) to the number of "
-            f"training samples ({len(data.train)}), not {settings.batch_size}"
-        )
-    return DataLoader(
-        data.train, settings.batch_size, shuffle=True, last_batch="discard", num_workers=settings.workers
-    )
+    samples, size = len(data.train), settings.batch_size
+    if size > samples:
+        raise ConfigError(f"batch_size must be at most the number of training samples, {samples}, not {size}")
+    rows = hosts.OwnRows(BatchSampler(RandomSampler(samples), size, "discard"))
+    return DataLoader(data.train, batch_sampler=rows, num_workers=settings.workers)
 
 
 def _seed_everything(*numbers: int) -> None:
@@ -91,17 +103,21 @@ class _Supervisor:
     def __init__(self, settings: Settings, run: Run, loader: Any, learner: Any, position: Position) -> None:
         self._settings, self._run, self._loader, self._learner = settings, run, loader, learner
         self._position, self._last_save = position, time.monotonic()
-        self._signal: int | None = None
+        self._signal = 0
         self._tensorboard: Any = None
 
     def train(self) -> None:
         position, steps = self._position, len(self._loader)
-        self._bar = ProgressBar(self._settings.epochs * steps, done=position.epoch * steps + position.batch)
+        self._bar = ProgressBar(
+            self._settings.epochs * steps,
+            done=position.epoch * steps + position.batch,
+            hidden=not hosts.is_first(),
+        )
         with contextlib.ExitStack() as stack:
             stack.callback(self._bar.close)
             for number in (signal.SIGTERM, signal.SIGINT):
                 stack.callback(signal.signal, number, signal.signal(number, self._note_signal))
-            if extras.installed("tensorboardX"):
+            if hosts.is_first() and extras.installed("tensorboardX"):
                 # A resumed run writes all its epochs again, and TensorBoard drops what it had from then on.
                 writer = extras.require("tensorboardX", "tensorboard").SummaryWriter
                 self._tensorboard = stack.enter_context(
@@ -129,14 +145,21 @@ class _Supervisor:
                 return
             if number == position.batch:
                 self._between_steps()
-                yield batch
+                yield hosts.joined(batch, self._learner.batch_contexts[0])
                 position.batch += 1
                 self._bar.advance()
 
     def _between_steps(self) -> None:
-        metrics, stop = self._learner.train_metrics, self._signal
-        self._bar.watch(metrics)
-        if stop or time.monotonic() - self._last_save > 60 * self._settings.checkpoint_minutes:
+        metrics = self._learner.train_metrics
+        if (
+            hosts.count() == 1
+        ):  # Several hosts must read at the same points, which their clocks would not give.
+            self._bar.watch(metrics)
+        elif self._position.batch % _STEPS_BETWEEN_AGREEMENTS:
+            return
+        is_time = time.monotonic() - self._last_save > 60 * self._settings.checkpoint_minutes
+        stop, is_time = map(max, zip(*hosts.gather([self._signal, is_time])))
+        if stop or is_time:
             self._position.tallies = [(float(each.sum_metric), int(each.num_inst)) for each in metrics]
             self._save()
         if stop:
@@ -152,7 +175,8 @@ class _Supervisor:
         position.epoch, position.batch, position.tallies = position.epoch + 1, 0, []
         position.history.add_epoch(values)
         self._save()
-        self._run.write_metrics(position.history)
+        if hosts.is_first():
+            self._run.write_metrics(position.history)
         self._write_events(first_epoch=position.epoch - 1)
         self._bar.show(values)
 

@@ -19,7 +19,7 @@ def text(
     unit: Literal["character", "word"] = "character",
     sequence_length: Count = 64,
     vocabulary: Count = 10_000,
-    test_fraction: Fraction = 0.1,
+    test_share: Fraction = 0.1,
 ) -> Data:
     """Sequences of tokens, each labelled with the next. The end of the text is kept for testing.
 
@@ -30,11 +30,11 @@ def text(
     except (OSError, UnicodeDecodeError) as error:
         raise ConfigError(f"data.path must be a text file in UTF-8, and {path} is not: {error}") from None
     tokens = content.split() if unit == "word" else content
-    split = len(tokens) - round(len(tokens) * test_fraction)
+    split = len(tokens) - round(len(tokens) * test_share)
     if min(split, len(tokens) - split) <= sequence_length:
         raise ConfigError(
             f"{path} has {len(tokens)} {unit}s: too few for data.sequence_length = {sequence_length} "
-            f"with data.test_fraction = {test_fraction}"
+            f"with data.test_share = {test_share}"
         )
     known = [_UNKNOWN, *(token for token, _ in collections.Counter(tokens[:split]).most_common(vocabulary))]
     number_of = collections.defaultdict(int, {token: number for number, token in enumerate(known)})

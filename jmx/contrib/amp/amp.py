@@ -75,13 +75,13 @@ def convert_symbol(
     data_names: Collection[str] | None = None,
     cast_optional_params: bool = False,
 ) -> Symbol:
-    """`sym` with the casts of mixed precision as nodes, so that it needs no `init`.
+    """`sym` with the casts of mixed precision as nodes, so that it needs no `init`. Its outputs stay float32.
 
     With `cast_optional_params`, arguments that are needed only in `target_dtype` are declared so, except
     for `data_names`.
     """
     policy = Policy(target_dtype, target_dtype_ops, fp32_ops, conditional_fp32_ops)
-    heads = with_casts(sym._heads, policy, {}, excluded_sym_names or ())
+    heads = with_casts(sym._heads, policy, {}, excluded_sym_names or (), widen_outputs=True)
     if cast_optional_params:
         heads = with_half_variables(
             heads, policy.half, set(sym.list_arguments()) - set(data_names or ["data"])

@@ -16,7 +16,11 @@ _AMP_CAST = OPERATORS["amp_cast"]
 
 
 def with_casts(
-    heads: Heads, policy: Policy, inputs: Mapping[Node, np.dtype], excluded: Collection[str] = ()
+    heads: Heads,
+    policy: Policy,
+    inputs: Mapping[Node, np.dtype],
+    excluded: Collection[str] = (),
+    widen_outputs: bool = False,
 ) -> Heads:
     """`heads` under `policy`. `inputs` gives the dtypes of variables; the others have their own, or float32.
 
@@ -48,7 +52,7 @@ def with_casts(
         dtypes[converted] = next(each for each in (stated, first_float, *given, float32) if each is not None)
         return converted.outputs()
 
-    return rebuilt(heads, convert)
+    return tuple(cast(each, float32 if widen_outputs else None) for each in rebuilt(heads, convert))
 
 
 def with_half_variables(heads: Heads, half: np.dtype, among: Collection[str]) -> Heads:

@@ -273,7 +273,7 @@ def _placement(parameter: Any) -> list[Context]:
 def _contexts(given: Any, net: Any) -> list[Context]:
     contexts = list_of(Context, given, "context")
     for ctx in contexts:
-        if not ctx.is_cpu and ctx.device_id >= num_gpus():
+        if ctx.device_type in ("gpu", "tpu") and ctx.device_id >= num_gpus():
             raise MXNetAssertionError(f"there is no {ctx}: this host has {num_gpus()} accelerators")
     placed = next(filter(None, map(_placement, net.collect_params().values())), None)
     return contexts or placed or [gpu() if num_gpus() else cpu()]

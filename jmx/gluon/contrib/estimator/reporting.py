@@ -75,13 +75,19 @@ class LoggingHandler(TrainBegin, TrainEnd, EpochBegin, EpochEnd, BatchBegin, Bat
 class ProgressBar:
     """Counts batches: a widget in a notebook, one line in a terminal, and few lines in a log."""
 
-    def __init__(self, total: int | None, done: int = 0) -> None:
+    def __init__(self, total: int | None, done: int = 0, hidden: bool = False) -> None:
         with warnings.catch_warnings(action="ignore"):  # tqdm warns in a notebook that has no widgets.
             from tqdm.auto import tqdm
 
         interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30
         self._bar = tqdm(
-            total=total, initial=done, unit="batch", dynamic_ncols=True, mininterval=interval, maxinterval=60
+            total=total,
+            initial=done,
+            disable=hidden,
+            unit="batch",
+            dynamic_ncols=True,
+            mininterval=interval,
+            maxinterval=60,
         )
         self.advance, self.close = self._bar.update, self._bar.close
         self._values: dict[str, float] = {}
