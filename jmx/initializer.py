@@ -324,7 +324,7 @@ class FusedRNN(Initializer):
     ) -> None:
         self._init = None if init is None else create(init)
         super().__init__(
-            init=None if init is None else self._init.dumps(),
+            init=self._init and self._init.dumps(),
             num_hidden=num_hidden,
             num_layers=num_layers,
             mode=mode,

@@ -13,7 +13,7 @@ from jmx.functional.function import Arrays, Function, require_keys, separate, to
 from jmx.gluon.parameter import loading
 from jmx.ndarray import NDArray
 from jmx.symbol import Symbol
-from jmx.symbol.nodes import Entry, Node, rebuilt
+from jmx.symbol.prediction import without_labels
 
 #: As for the initializers, a variable's name tells whether it is a weight.
 _WEIGHT_ENDINGS = ("weight", "bias", "gamma", "beta", "parameters")
@@ -32,6 +32,7 @@ class SymbolFunction(Function):
     ) -> None:
         self._symbol, self._attrs = symbol, symbol.attr_dict()
         self._aux_keys = [symbol.graph.input_names[position] for position in symbol.graph.updated]
+        self._graph_without = functools.cache(lambda absent: without_labels(symbol, absent).graph)
         given = {**(arg_params or {}), **(aux_params or {})}
         variables = list(dict.fromkeys(symbol.list_inputs()))
         self._arrays = {name: given[name] for name in variables if name in given and name not in named}
@@ -79,9 +80,8 @@ class SymbolFunction(Function):
     def _apply(self, values: Arrays, inputs: Sequence[Any], key: Any, train: bool) -> tuple[Any, Arrays]:
         require_keys([*self._arrays, *self._aux_keys], values)
         free = [name for name in self._order if name not in values]
-        symbol = self._predictor if len(inputs) < len(free) else self._symbol
         values = values | dict(zip(free, inputs))
-        graph = symbol.graph
+        graph = self._graph_without(tuple(free[len(inputs) :]))
         if len(inputs) > len(free) or not all(name in values for name in graph.input_names):
             raise MXNetValueError(
                 f"got {len(inputs)} inputs for the variables that params lacks: {loading.brief(free)}"
@@ -90,29 +90,9 @@ class SymbolFunction(Function):
         values |= {graph.input_names[position]: new for position, new in updates.items()}
         return outputs[0] if len(outputs) == 1 else outputs, {name: values[name] for name in self._aux_keys}
 
-    @functools.cached_property
-    def _predictor(self) -> Symbol:
-        """The graph for calls without labels."""
-        return Symbol(rebuilt(self._symbol._heads, _prediction))
-
     def _store(self, arrays: Mapping[str, NDArray]) -> None:
         for name, array in arrays.items():
             if name not in self._arrays or array.shape != self._arrays[name].shape:
                 raise MXNetValueError(f"arg_params and aux_params hold no {name!r} of shape {array.shape}")
         for name, array in arrays.items():
             array.copyto(self._arrays[name])
-
-
-def _prediction(node: Node, inputs: list[Entry]) -> Sequence[Entry] | None:
-    """What a loss layer gives, from operators that need no label and have their true gradients."""
-    if node.op is None or not node.op.name.endswith("Output"):
-        return None
-    x = Symbol(inputs[:1])
-    if node.op.name == "LogisticRegressionOutput":
-        x = x.sigmoid()
-    elif node.op.name == "SoftmaxOutput":
-        if node.params["multi_output"] or node.params["preserve_shape"]:
-            x = x.softmax(axis=1 if node.params["multi_output"] else -1)
-        else:
-            x = x.flatten().softmax().reshape_like(x)
-    return x._heads

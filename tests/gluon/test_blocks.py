@@ -282,3 +282,11 @@ def test_sync_batch_norm_spans_a_mesh():
     with autograd.train_mode():
         y = layer(nd.array(x, mx.mesh(split="data")))
     np.testing.assert_allclose(y.asnumpy(), (x - x.mean(0)) / x.std(0), rtol=1e-4)
+
+
+def test_the_executors_hints_leave_the_graph_as_it_is(make_net):
+    net, graphs = make_net(), []
+    for hints in ({}, {"inline_limit": 0, "static_alloc": True}):
+        net.optimize_for(nd.array(X), clear=True, **hints)
+        graphs.append(net._cached_graph[1].tojson())
+    assert graphs[0] == graphs[1]

@@ -181,3 +181,26 @@ def test_files_cross_to_mxnet_and_back(trained, make_net, tmp_path, reference_py
     imported = gluon.SymbolBlock.imports(tmp_path / "b-symbol.json", "data", tmp_path / "b-0000.params")
     for output in (*np.load(tmp_path / "outputs.npy"), predict(net), predict(imported)):
         np.testing.assert_allclose(output, expected, rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("layer", "settings"),
+    [
+        ("SoftmaxOutput", {}),
+        ("SoftmaxOutput", {"multi_output": True}),
+        ("LogisticRegressionOutput", {}),
+        ("MAERegressionOutput", {}),
+    ],
+)
+def test_a_checkpoint_with_a_loss_layer_predicts_without_labels(tmp_path, layer, settings):
+    scores = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=4, no_bias=True, name="fc").reshape(
+        (0, 2, 2)
+    )
+    weight = nd.array(X[:4])
+    mx.model.save_checkpoint(
+        str(tmp_path / "a"), 0, getattr(mx.sym, layer)(scores, **settings), {"fc_weight": weight}, {}
+    )
+    block = gluon.SymbolBlock.imports(tmp_path / "a-symbol.json", "data", tmp_path / "a-0000.params")
+    inner = nd.dot(nd.array(X), weight.T).reshape(0, 2, 2)
+    expected = getattr(nd, layer)(inner, nd.zeros_like(inner), **settings)
+    np.testing.assert_allclose(predict(block), expected.asnumpy(), rtol=1e-5)

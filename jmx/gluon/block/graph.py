@@ -102,7 +102,7 @@ class BlockGraph:
 
     def infer_dtypes(self, args: Sequence[Any]) -> dict[str, Any]:
         """The dtype that `args` ask of each parameter, whatever it has now; None where they ask nothing."""
-        unstated = self.outputs(**{name: sym.var(name) for name in self.parameters})
+        unstated = self.outputs(name=None, **{name: sym.var(name) for name in self.parameters})
         return self._by_parameter(unstated.infer_type_partial(**self._facts(args, "dtype")))
 
     def run(self, args: Sequence[Any], monitor: Monitor | None) -> Any:

@@ -13,6 +13,7 @@ from jmx.gluon.block.hybrid import HybridBlock
 from jmx.gluon.parameter import ParameterDict, loading
 from jmx.gluon.parameter.parameter import Contexts
 from jmx.symbol import Symbol
+from jmx.symbol.prediction import without_labels
 
 
 class SymbolBlock(HybridBlock):
@@ -75,7 +76,10 @@ class SymbolBlock(HybridBlock):
         allow_missing: bool = False,
         ignore_extra: bool = False,
     ) -> SymbolBlock:
-        """The Block in the files of `HybridBlock.export` or of a Module's checkpoint."""
+        """The Block in the files of `HybridBlock.export` or of a Module's checkpoint.
+
+        A loss layer whose label is not among `input_names` gives its prediction, and needs none.
+        """
         symbol, names = sym.load(symbol_file), [input_names] if isinstance(input_names, str) else input_names
         arrays = {} if param_file is None else loading.without_kinds(loading.read_arrays(param_file))
         variables = symbol.list_inputs()
@@ -84,6 +88,8 @@ class SymbolBlock(HybridBlock):
             raise MXNetAssertionError(
                 f"{symbol_file} has no input {loading.brief(names)}; it has {candidates}"
             )
+        if param_file is not None:
+            symbol = without_labels(symbol, set(variables).difference(names, arrays))
         block = SymbolBlock(symbol, list(map(sym.var, names)))
         if param_file is not None:
             block.params.load_dict(arrays, ctx, allow_missing, ignore_extra, "", param_file, True, "saved")

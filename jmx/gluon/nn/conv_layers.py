@@ -6,7 +6,6 @@ from typing import Any
 
 from jmx.base import MXNetAssertionError
 from jmx.gluon.block import HybridBlock
-from jmx.gluon.nn import pooling
 from jmx.gluon.nn.basic_layers import Affine
 from jmx.gluon.nn.pooling import *  # noqa: F403
 from jmx.gluon.nn.pooling import _Pooling as _Pooling
@@ -22,7 +21,6 @@ __all__ = [
     "Conv3DTranspose",
     "ReflectionPad2D",
 ]
-__all__ += pooling.__all__
 
 
 class _Conv(Affine):

@@ -40,10 +40,14 @@ def _unflatten_dict(structure: Any, leaves: Iterable[Any]) -> ParameterDict:
     return parameters
 
 
+def _flatten(parameter: Parameter) -> tuple[list[Any], Any]:
+    return [leaf_of(parameter)], (parameter.name, type(parameter))
+
+
+def _unflatten(structure: Any, leaves: Any) -> Parameter:
+    return _around(leaves[0], *structure)
+
+
 jax.tree_util.register_pytree_with_keys(ParameterDict, _flatten_dict, _unflatten_dict)
 for _kind in (Parameter, Constant):
-    jax.tree_util.register_pytree_node(
-        _kind,
-        lambda parameter: ([leaf_of(parameter)], (parameter.name, type(parameter))),
-        lambda structure, leaves: _around(*leaves, *structure),
-    )
+    jax.tree_util.register_pytree_node(_kind, _flatten, _unflatten)
