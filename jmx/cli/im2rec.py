@@ -68,7 +68,7 @@ def _folder_entries(root: str, shuffle: bool) -> tuple[list[Entry], list[str]]:
             f"{root} holds no images in subfolders; each class needs a subfolder of its own"
         )
     entries = [
-        Entry(number, np.float32([label]), os.path.relpath(path, root))
+        Entry(number, np.array([label], np.float32), os.path.relpath(path, root))
         for number, (path, label) in enumerate(files)
     ]
     if shuffle:

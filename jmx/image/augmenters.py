@@ -136,7 +136,7 @@ class RandomSizedCropAug(Augmenter):
 
 def _recolored(src: NDArray, change: colors.Change, amount: Any) -> NDArray:
     data = pixels(src)
-    return like(src, colors.saturated(np, change(np, widened(data), amount), data.dtype))
+    return like(src, colors.saturated(change(np, widened(data), amount), data.dtype))
 
 
 def _around_one(reach: float) -> float:

@@ -161,14 +161,20 @@ def random_size_crop(
     return fixed_crop(src, *box, size, interp), box
 
 
+def _along_rows(values: Any, src: NDArray) -> NDArray:
+    """`values` in the type of `src`. One for each channel is repeated, as NumPy is slow over runs of three."""
+    array = nd.array(values, src.context, src.dtype)
+    return array.tile((src.shape[-2], 1)) if src.ndim > 1 and array.shape == src.shape[-1:] else array
+
+
 def color_normalize(src: NDArray, mean: Any, std: Any = None) -> NDArray:
     """``(src - mean) / std``, where either may be None. Integer images become float32."""
     src = src if isinstance(src, NDArray) else nd.array(src)
     with host_mode() if is_host_work(src) else contextlib.nullcontext():
         result = src.astype("float32") if np.issubdtype(src.dtype, np.integer) else src.copy()
         if mean is not None:
-            result = result - nd.array(mean, src.context, result.dtype)
-        return result if std is None else result / nd.array(std, src.context, result.dtype)
+            result = result - _along_rows(mean, result)
+        return result if std is None else result / _along_rows(std, result)
 
 
 def imrotate(src: NDArray, rotation_degrees: Any, zoom_in: bool = False, zoom_out: bool = False) -> NDArray:

@@ -124,7 +124,7 @@ class ImageDetRecordIter(RecordIter):
         if hue or lightness or saturation:
             color = shifted_in_hls(color, [int(hue), int(lightness), int(saturation)])
         if contrast:  # What MXNet calls contrast here is a plain gain.
-            color = colors.saturated(np, colors.brightness(np, color, np.float32(1 + contrast)), image.dtype)
+            color = colors.saturated(colors.brightness(np, color, np.float32(1 + contrast)), image.dtype)
         return np.dstack([color, image[..., 3]]) if image.shape[2] == 4 else color
 
     def _cropped(self, image: np.ndarray, objects: np.ndarray, rng: Random) -> Sample:

@@ -95,19 +95,22 @@ def _recolored(image: np.ndarray, options: Options, rng: Random) -> np.ndarray:
     shifts = options.random_h, options.random_l, options.random_s
     if not (changes or any(shifts) or options.pca_noise > 0):
         return image
-    color = image[..., :3]
+    color = image[..., :3].astype(np.float32)
     for change in rng.sample(changes, len(changes)):
-        color = _as_bytes(change(np, color.astype(np.float32), 1 + rng.uniform(-1, 1) * jitters[change]))
+        color = change(np, color, 1 + rng.uniform(-1, 1) * jitters[change])
+        color.clip(0, 255, out=color)
     if any(shifts):
-        color = shifted_in_hls(color, [rng.randint(-reach, reach) for reach in shifts])
+        color = shifted_in_hls(_as_bytes(color), [rng.randint(-reach, reach) for reach in shifts]).astype(
+            np.float32
+        )
     if options.pca_noise > 0:
-        alpha = np.array([rng.gauss(0, options.pca_noise) for _ in range(3)])
-        color = _as_bytes(colors.lighting(np, color.astype(np.float32), alpha))
-    return np.dstack([color, image[..., 3]]) if image.shape[2] == 4 else color
+        color = colors.lighting(np, color, np.array([rng.gauss(0, options.pca_noise) for _ in range(3)]))
+    return np.dstack([_as_bytes(color), image[..., 3]]) if image.shape[2] == 4 else _as_bytes(color)
 
 
 def _as_bytes(image: np.ndarray) -> np.ndarray:
-    return colors.saturated(np, image + np.float32(0.5), np.dtype(np.uint8))
+    """Rounds, overwriting `image`."""
+    return np.rint(image.clip(0, 255, out=image), out=image).astype(np.uint8)
 
 
 def shifted_in_hls(image: np.ndarray, shifts: list[int]) -> np.ndarray:

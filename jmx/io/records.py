@@ -44,8 +44,8 @@ class RecordIter(MXDataIter):
         self._describe(
             options.data_name, options.data_shape, options.label_name, (label_width,), self._dtype, float32
         )
-        means = np.float32([options.mean_r, options.mean_g, options.mean_b, options.mean_a])
-        spreads = np.float32([options.std_r, options.std_g, options.std_b, options.std_a])
+        means = np.array([options.mean_r, options.mean_g, options.mean_b, options.mean_a], float32)
+        spreads = np.array([options.std_r, options.std_g, options.std_b, options.std_a], float32)
         channels = options.data_shape[0]
         self._mean = self._mean_image() if options.mean_img else means[:channels, None, None]
         self._gain = options.scale / np.where(spreads > 0, spreads, 1)[:channels, None, None]
@@ -85,7 +85,7 @@ class RecordIter(MXDataIter):
         return (
             data
             if self._dtype == float32
-            else colors.saturated(np, data if self._dtype in FLOAT_DTYPES else np.rint(data), self._dtype)
+            else colors.saturated(data if self._dtype in FLOAT_DTYPES else np.rint(data), self._dtype)
         )
 
     def _vary(self, centred: np.ndarray, rng: Random) -> None:

@@ -1,4 +1,4 @@
-"""Changes of colour to float RGB images whose last axis is the channels, on NumPy or JAX."""
+"""Changes of colour to one float HWC image, RGB or grey, on NumPy or JAX."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from jmx.base import FLOAT_DTYPES
 from jmx.ops.attributes import Array, DType, Namespace
 from jmx.ops.precision import matmul
 
-_LUMA = np.float32([[0.299], [0.587], [0.114]])
+_LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 #: The principal components of ImageNet's colours (Krizhevsky and others, 2012).
 EIGENVALUES = np.array([55.46, 4.794, 1.148])
 EIGENVECTORS = np.array([[-0.5675, 0.7192, 0.4009], [-0.5808, -0.0045, -0.814], [-0.5836, -0.6948, 0.4203]])
@@ -35,8 +35,9 @@ def brightness(xp: Namespace, image: Array, factor: Array) -> Array:
 
 def contrast(xp: Namespace, image: Array, factor: Array) -> Array:
     """Scale each pixel's distance from the image's mean grey."""
-    grey = image if _is_grey(image) else mix(xp, image, _LUMA)
-    return image * factor + grey.mean(axis=(-3, -2), keepdims=True) * (1 - factor)
+    mean_row = image.mean(axis=0)
+    grey = mean_row if _is_grey(image) else mix(xp, mean_row, _LUMA)
+    return image * factor + grey.mean() * (1 - factor)
 
 
 def saturation(xp: Namespace, image: Array, factor: Array) -> Array:
@@ -69,11 +70,12 @@ def lighting(
     """Add `alpha` times each principal component of colour."""
     if _is_grey(image):
         return image
-    return image + ((vectors * values).astype(image.dtype) * alpha).sum(axis=1).astype(image.dtype)
+    shift = ((vectors * values).astype(image.dtype) * alpha).sum(axis=1).astype(image.dtype)
+    return image + xp.tile(shift, (image.shape[-2], 1))  # NumPy is slow to broadcast over runs of three.
 
 
-def saturated(xp: Namespace, image: Array, dtype: DType) -> Array:
+def saturated(image: Array, dtype: DType) -> Array:
     """`image` as `dtype`, stopping at the ends of an integer type's range."""
     if dtype not in FLOAT_DTYPES:
-        image = xp.clip(image, float(np.iinfo(dtype).min), float(np.iinfo(dtype).max))
+        image = image.clip(float(np.iinfo(dtype).min), float(np.iinfo(dtype).max))
     return image.astype(dtype, copy=False)

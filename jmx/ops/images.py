@@ -43,7 +43,7 @@ def normalize(data: Array, *, mean: Floats = (0.0,), std: Floats = (1.0,), xp: N
         raise ValueError(f"mean and std need 1 value or {data.shape[-3]}, not {len(mean)} and {len(std)}")
     wide = widened(data)
     centre, spread = (np.array(each, wide.dtype).reshape(-1, 1, 1) for each in (mean, std))
-    return colors.saturated(xp, (wide - centre) / spread, data.dtype)
+    return colors.saturated((wide - centre) / spread, data.dtype)
 
 
 @_image_operator
@@ -104,7 +104,7 @@ def random_flip_top_bottom(data: Array, *, rng: Any, xp: Namespace) -> Array:
 
 def _changed(change: colors.Change, data: Array, amount: Array, xp: Namespace) -> Array:
     _check_layout(data)
-    return colors.saturated(xp, change(xp, widened(data), amount), data.dtype)
+    return colors.saturated(change(xp, widened(data), amount), data.dtype)
 
 
 def _between(low: float, high: float, rng: Any) -> Array:

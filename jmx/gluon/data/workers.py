@@ -62,7 +62,7 @@ class _BatchPickler(pickle.Pickler):
         if type(obj) is not NDArray:
             return NotImplemented
         data = np.asarray(as_host(obj), order="C")
-        raw = pickle.PickleBuffer(data.reshape(-1).view(np.uint8))
+        raw = pickle.PickleBuffer(data.reshape(-1).view(np.uint8).data)
         return _received_array, (raw, data.shape, data.dtype, obj.context)
 
 

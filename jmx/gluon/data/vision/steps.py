@@ -22,7 +22,9 @@ class _ScalarRng:
     """The `rng` of an operator's body, quick for the few numbers that one image needs."""
 
     def _draw(self, one: Callable[[], float], shape: Shape) -> Any:
-        return np.float32([one() for _ in range(math.prod(shape))]).reshape(shape) if shape else one()
+        return (
+            np.array([one() for _ in range(math.prod(shape))], np.float32).reshape(shape) if shape else one()
+        )
 
     def uniform(self, shape: Shape) -> Any:
         return self._draw(jmx_stream.random, shape)

@@ -22,7 +22,7 @@ from jmx.ops.opencv import size_of
 
 
 def _pair(size: Any) -> Sequence[int]:
-    return size if np.iterable(size) else (size, size)
+    return tuple(size) if np.iterable(size) else (size, size)
 
 
 def _probability(name: str, value: float) -> float:
