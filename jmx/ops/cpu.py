@@ -9,7 +9,8 @@ from jax.lax import optimization_barrier
 from jmx.ops.attributes import Array, Namespace
 
 #: For every program compiled for a CPU. Without it, JAX 0.10 drops each barrier before it fuses loops.
-COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
+#: Its emitter for small `while` loops cannot compile a barrier, so that is off too.
+COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
 
 
 def on_cpu() -> bool:
