@@ -63,6 +63,7 @@ class OperatorCall(Call):
         self.op, self.given, self.attrs, self.train = op, attrs, op.parse(attrs, skip=op.traced), train
         self.name, self.on_numpy, self.costly = op.name, op.on_numpy, op.costly
         self.extras = op.draws + (op.plan is not None)
+        self.asks_for_sparse = asks_for_sparse(self.attrs)
         shape = self.attrs.get("shape")
         self.stated_size = abs(math.prod(shape)) if shape and all(type(n) is int for n in shape) else 0
 
@@ -82,6 +83,11 @@ class OperatorCall(Call):
 
     def error(self, cause: Exception, types: Sequence[Any]) -> MXNetError:
         return super().error(cause, types[: len(types) - self.extras])
+
+
+def asks_for_sparse(attrs: Attrs) -> bool:
+    """Whether parsed attributes want a sparse result or gradient, even from dense inputs."""
+    return bool(attrs.get("sparse_grad")) or attrs.get("stype", "default") != "default"
 
 
 _calls = BoundedCache(8192)

@@ -11,11 +11,10 @@ import jax
 import numpy as np
 
 from jmx.base import MXNetError
-from jmx.context import Context
 from jmx.engine.schedules import Failure
 from jmx.engine.state import state
 from jmx.engine.trace import MOST_CALLS, Trace, trace_on
-from jmx.engine.values import ArrayType, Value, array_type
+from jmx.engine.values import ArrayType, Value
 
 
 @contextlib.contextmanager
@@ -77,12 +76,11 @@ class Transfers(Trace):
         super().__init__()
         self._waiting: list[tuple[weakref.ref[Value], Value]] = []
 
-    def copy(self, source: Value, ctx: Context) -> Value:
-        """`source` on `ctx`. Where both contexts name one device, the two will share their data."""
-        if source.type.ctx == ctx:
+    def copy(self, source: Value, kind: ArrayType) -> Value:
+        """`source` on the context of `kind`. Where both contexts name one device, the two will share their data."""
+        if source.type is kind:
             return source
-        kind = array_type(source.type.shape, source.type.dtype, ctx)
-        if source.data is not None and source.type.ctx.device == ctx.device:
+        if source.data is not None and source.type.ctx.device == kind.ctx.device:
             return Value(kind, source.data)
         if source.trace is self or len(self._waiting) >= MOST_CALLS:
             self.cut("a transfer between devices")

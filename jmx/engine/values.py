@@ -147,6 +147,8 @@ def shared_positions(holder: list[Any]) -> list[int]:
 
 def owns_host_data(holder: Any) -> bool:
     """Whether only `holder.value` can see its NumPy data, so that a write in place goes unnoticed."""
+    if type(holder.value) is not Value:
+        return False
     if sys.getrefcount(holder.value) != 2 or sys.getrefcount(holder.value.data) != 2:
         return False
     data = holder.value.data

@@ -12,6 +12,7 @@ from jmx.ndarray import linalg as linalg
 from jmx.ndarray import op as op
 from jmx.ndarray import pytree as _pytree  # noqa: F401  (registers NDArray with JAX)
 from jmx.ndarray import random as random
+from jmx.ndarray import sparse as sparse
 from jmx.ndarray import updates as _updates
 from jmx.ndarray.ndarray import NDArray as NDArray
 from jmx.ndarray.operators import functions as _functions

@@ -9,7 +9,6 @@ from jmx.base import MXNetError, MXNetValueError
 from jmx.engine.state import state
 from jmx.ndarray import tape
 from jmx.ndarray.handle import Handle
-from jmx.ndarray.indexing import overwrite
 
 Arrays = Any
 
@@ -77,13 +76,15 @@ def backward(
         found = tape.gradients(_seeds(heads, head_grads, False), None, retain_graph, False)
         for (leaf, _), gradient in found.items():
             buffer, leaf.fresh = leaf.grad, True
-            if leaf.request == "add":
-                if gradient is not None:
-                    buffer += Handle._dense(gradient[0]).astype(buffer.dtype, copy=False)
+            if leaf.request == "add" and gradient is not None:
+                addend = (
+                    Handle._dense(gradient[0]).astype(buffer.dtype, copy=False).as_in_context(buffer.context)
+                )
+                buffer._write(tape.add((buffer._value, None), (addend._value, None))[0])
             elif gradient is not None and gradient[0].type is buffer._type:
                 buffer._write(gradient[0])
-            else:
-                overwrite(buffer, 0 if gradient is None else Handle._dense(gradient[0]))
+            elif leaf.request == "write":
+                buffer[:] = 0 if gradient is None else Handle._dense(gradient[0])
     finally:
         state.recording, state.training = modes
 

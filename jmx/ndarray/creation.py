@@ -7,13 +7,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from jmx.base import MXNetError, MXNetValueError, as_dtype, float32
+from jmx.base import MXNetValueError, as_dtype, float32
 from jmx.context import Context, cpu, current_context
 from jmx.engine.state import state, under_transformation
-from jmx.engine.values import constant, host_buffer
+from jmx.engine.values import array_type, constant
+from jmx.ndarray import sparse_storage
 from jmx.ndarray.conversion import from_jax, to_host
 from jmx.ndarray.invocation import invoke
-from jmx.ndarray.ndarray import NDArray
+from jmx.ndarray.ndarray import NDArray, blank
 from jmx.ops import OPERATORS
 from jmx.ops.attributes import Shape, dimension
 
@@ -49,6 +50,9 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
     if type(source_array) is not np.ndarray:
         if isinstance(source_array, NDArray):
             return source_array.astype(dtype or source_array.dtype, copy=False).copyto(ctx)
+        if hasattr(source_array, "tocsr"):
+            stored = sparse_storage.from_scipy(source_array, as_dtype(dtype or source_array.dtype))
+            return NDArray._from_stored(stored, ctx)
         if isinstance(source_array, jax.Array):
             return from_jax(source_array, ctx).astype(dtype, copy=False)
     return NDArray(constant(to_host(source_array, float32 if dtype is None else as_dtype(dtype)), ctx))
@@ -69,15 +73,11 @@ def zeros(
 ) -> NDArray:
     """An array of zeros. On the CPU it touches no memory until it is written."""
     ctx = ctx or current_context()
-    if kwargs or not ctx.is_cpu or (under_transformation() and not state.host):
-        dense = _filled("_zeros", shape, ctx, dtype, **kwargs)
-    else:
-        shape = _shape(shape)
-        try:
-            dense = NDArray(constant(host_buffer(shape, as_dtype(dtype), np.zeros), ctx))
-        except (MemoryError, ValueError) as error:
-            raise MXNetError(f"cannot allocate an array of shape {shape}: {error}") from None
-    return dense if stype in (None, "default") else dense.tostype(stype)
+    stype = stype or "default"
+    recorded = kwargs or not ctx.is_cpu or (under_transformation() and not state.host)
+    if recorded and stype == "default":
+        return _filled("_zeros", shape, ctx, dtype, **kwargs)
+    return blank(array_type(_shape(shape), as_dtype(dtype), ctx), stype)
 
 
 def empty(shape: Any, ctx: Context | None = None, dtype: Any = None, stype: str | None = None) -> NDArray:

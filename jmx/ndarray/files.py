@@ -7,16 +7,15 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from jmx import util
-from jmx.base import MXNetError, MXNetTypeError, MXNetValueError
+from jmx.base import MXNetTypeError, MXNetValueError
 from jmx.context import cpu
 from jmx.engine import dispatch
 from jmx.engine.values import constant
 from jmx.formats import params, safetensors
 from jmx.formats.atomic import Path, atomic_write
-from jmx.formats.errors import open_binary
+from jmx.formats.errors import FormatError, open_binary
+from jmx.ndarray import sparse_storage
 from jmx.ndarray.ndarray import NDArray
 
 __all__ = ["load", "load_frombuffer", "save"]
@@ -26,10 +25,10 @@ def _is_safetensors(fname: Path) -> bool:
     return os.fspath(fname).lower().endswith(".safetensors")
 
 
-def _contents(array: Any) -> np.ndarray:
+def _contents(array: Any, dense: bool = False) -> params.Record:
     if not isinstance(array, NDArray):
         raise MXNetTypeError(f"save takes NDArrays, not {type(array).__name__}")
-    return dispatch.read(array._value, "saving")
+    return dispatch.read(array._value, "saving") if dense or array.stype == "default" else array._stored
 
 
 def save(fname: Path, data: NDArray | list[NDArray] | Mapping[str, NDArray]) -> None:
@@ -38,7 +37,7 @@ def save(fname: Path, data: NDArray | list[NDArray] | Mapping[str, NDArray]) -> 
     if isinstance(data, Mapping):
         if not all(isinstance(name, str) for name in data):
             raise MXNetTypeError("save takes a dict only if its keys are strings")
-        contents = {name: _contents(array) for name, array in data.items()}
+        contents = {name: _contents(array, dense=_is_safetensors(fname)) for name, array in data.items()}
     elif _is_safetensors(fname):
         raise MXNetValueError(f"cannot save {fname}: safetensors needs a dict, as its arrays have names")
     elif isinstance(data, NDArray | list | tuple):
@@ -53,15 +52,13 @@ def save(fname: Path, data: NDArray | list[NDArray] | Mapping[str, NDArray]) -> 
 
 
 def from_record(record: params.Record, source: str) -> NDArray:
-    """An array on `cpu(0)` that takes over the record's memory. A sparse record becomes dense."""
-    if isinstance(record, params.Sparse):
-        try:
-            record = record.to_dense()
-        except MemoryError:
-            raise MXNetError(
-                f"cannot load {source}: a sparse array of shape {record.shape} is too large to hold dense"
-            ) from None
-    return NDArray(constant(record, cpu()))
+    """An array on `cpu(0)` that takes over the record's memory."""
+    if not isinstance(record, params.Sparse):
+        return NDArray(constant(record, cpu()))
+    try:
+        return NDArray._from_stored(sparse_storage.checked(record), cpu())
+    except MXNetValueError as error:
+        raise FormatError(f"cannot load {source}: {error}") from None
 
 
 def _arrays(records: Any, source: str) -> Any:

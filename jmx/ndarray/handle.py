@@ -55,6 +55,10 @@ class Handle:
 
     #: The class of the arrays that operators give.
     _dense: Any
+    #: Set by `nd.sparse`: the array for a `Sparse` record, and `invoke` for sparse arrays.
+    _from_stored: Any
+    _invoke_sparse: Any
+    stype = "default"
     _cell: Cell
     _window: Window | None = None
     #: The window's value, and the version of the cell that it was read from.

@@ -10,10 +10,11 @@ from jmx.base import MXNetError, MXNetValueError
 from jmx.context import Context, current_context
 from jmx.engine import dispatch
 from jmx.engine.calls import bind
-from jmx.engine.state import state
+from jmx.engine.state import state, under_transformation
 from jmx.engine.values import Value
 from jmx.ndarray import tape
 from jmx.ndarray.handle import Handle
+from jmx.ndarray.sparse_storage import SparseValue
 from jmx.ops import OPERATORS, Operator
 from jmx.ops.registry import Attrs
 
@@ -39,16 +40,19 @@ def invoke(
         return interceptors[passed](functools.partial(invoke, passed=passed + 1), op, inputs, attrs, out, ctx)
     call, scalars = bind(op, attrs)
     values = []
+    sparse = call.asks_for_sparse
     for array in inputs:
-        values.append(array._cell.value if array._window is None else array._value)
+        if array._window is None:
+            values.append(array._cell.value)
+        else:
+            values.append(array._value)
+            sparse = sparse or array.stype != "default"
+    if sparse and not under_transformation():
+        result = Handle._invoke_sparse(op, inputs, attrs, out, ctx)
+        if result is not NotImplemented:
+            return result
     if ctx is None:
-        ctx = (
-            values[0].type.ctx
-            if values
-            else _listed(out)[0]._type.ctx
-            if out is not None
-            else current_context()
-        )
+        ctx = values[0].type.ctx if values else _context_without_inputs(out)
     if call.extras:
         dispatch.supply_extras(call, values, scalars, ctx)
     node = None
@@ -75,6 +79,10 @@ def invoke(
         if node is not None:
             array._link = node, index
     return out if out is not None else arrays[0] if len(arrays) == 1 else arrays
+
+
+def _context_without_inputs(out: Any) -> Context:
+    return current_context() if out is None else _listed(out)[0]._type.ctx
 
 
 def _listed(out: Any) -> Any:
@@ -120,6 +128,8 @@ def relabelled(value: Value, ctx: Context) -> Value:
     source = value.type.ctx
     if source is ctx or source == ctx:
         return value
+    if isinstance(value, SparseValue):
+        return SparseValue(value.stored, ctx)
     if value.data is None and source.device == ctx.device:
         return dispatch.run(bind(_COPY, {})[0], [value], (), ctx)[0][0]
     return dispatch.move(value, ctx)

@@ -12,9 +12,9 @@ import numpy as np
 from jmx.base import MXNetError, MXNetTypeError, MXNetValueError, as_dtype
 from jmx.context import Context, cpu
 from jmx.engine import dispatch
-from jmx.engine.values import constant, host_buffer, host_copy
+from jmx.engine.values import ArrayType, constant, host_buffer, host_copy
 from jmx.formats import params
-from jmx.ndarray import backward, indexing, tape
+from jmx.ndarray import backward, indexing, sparse_storage, tape
 from jmx.ndarray.arithmetic import Arithmetic
 from jmx.ndarray.handle import Handle
 from jmx.ndarray.invocation import invoke, transfer
@@ -31,7 +31,6 @@ class NDArray(Arithmetic):
     """
 
     __array_priority__ = 1000.0
-    stype = "default"
     writable = True
     _grad: NDArray | None = None
 
@@ -199,9 +198,9 @@ class NDArray(Arithmetic):
 
     def tostype(self, stype: str) -> NDArray:
         """A copy with the given storage type."""
-        if stype != "default":
-            raise MXNetError(f"jmx has no sparse arrays, so it cannot make a {stype!r} one")
-        return self.copy()
+        if stype == self.stype:
+            return self.copy()
+        return invoke(OPERATORS["cast_storage"], (self,), {"stype": stype})
 
     def __copy__(self) -> NDArray:
         return Handle._dense(self._value)
@@ -244,8 +243,7 @@ class NDArray(Arithmetic):
 
     def attach_grad(self, grad_req: str = "write", stype: str | None = None) -> None:
         """Cut the array from its history, and give it a zeroed `grad` for backward to fill."""
-        zeros = NDArray(constant(host_buffer(self.shape, self._type.dtype, np.zeros), self.context))
-        backward.mark_variables(self, zeros.tostype(stype or "default"), grad_req)
+        backward.mark_variables(self, blank(self._type, stype or self.stype), grad_req)
 
     @property
     def grad(self) -> NDArray | None:
@@ -274,6 +272,16 @@ class NDArray(Arithmetic):
     if TYPE_CHECKING:
 
         def __getattr__(self, operator_name: str) -> Any: ...
+
+
+def blank(like: ArrayType, stype: str) -> NDArray:
+    """Zeros that touch no memory."""
+    if stype != "default":
+        return Handle._from_stored(sparse_storage.empty(stype, like.shape, like.dtype), like.ctx)
+    try:
+        return NDArray(constant(host_buffer(like.shape, like.dtype, np.zeros), like.ctx))
+    except (MemoryError, ValueError) as error:
+        raise MXNetError(f"cannot allocate an array of shape {like.shape}: {error}") from None
 
 
 def _unpickle(data: np.ndarray, ctx: Context) -> NDArray:

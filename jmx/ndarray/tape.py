@@ -14,6 +14,7 @@ from jmx.engine.kernels import kernel_for
 from jmx.engine.state import state, under_transformation
 from jmx.engine.values import ArrayType, Value
 from jmx.ndarray.handle import Handle
+from jmx.ndarray.sparse_storage import SparseValue, total
 from jmx.ops import OPERATORS
 
 #: A node or a leaf, and which of its outputs.
@@ -131,6 +132,10 @@ def _run(
 
 
 def add(first: Taped, second: Taped, on_tape: bool = False) -> Taped:
+    if isinstance(first[0], SparseValue) and isinstance(second[0], SparseValue) and not on_tape:
+        parts = [first[0].stored, second[0].stored]
+        if parts[0].stype == parts[1].stype:
+            return SparseValue(total(parts), first[0].type.ctx), None
     return _run(bind(_ADD, {})[0], [first, second], (), first[0].type.ctx, on_tape)[0]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Literal
 
 import jax
 import numpy as np
@@ -190,14 +189,6 @@ def smooth_l1(data: Array, *, scalar: Scalar = 1.0, xp: Namespace) -> Array:
 def block_grad(data: Array, *, xp: Namespace) -> Array:
     """The input, through which no gradient flows."""
     return gradients.stop_gradient(xp, data)
-
-
-@operator()
-def cast_storage(data: Array, *, stype: Literal["default", "csr", "row_sparse"], xp: Namespace) -> Array:
-    """A copy in the storage type `stype`. Only "default", the dense one, is supported."""
-    if stype != "default":
-        raise ValueError(f"sparse storage ({stype}) is not supported")
-    return data
 
 
 @operator()
