@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import warnings
 from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any, Self
@@ -19,6 +20,8 @@ from jmx.gluon.parameter.parameter import shape_is_known as shape_is_known
 from jmx.ndarray import NDArray
 
 __all__ = ["check_sha1", "clip_global_norm", "download", "split_and_load", "split_data"]
+
+replace_file = os.replace
 
 
 def split_data(data: NDArray, num_slice: int, batch_axis: int = 0, even_split: bool = True) -> list[NDArray]:

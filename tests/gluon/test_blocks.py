@@ -94,10 +94,10 @@ def test_a_graph_follows_changes_deep_in_the_tree_and_no_others(make_net):
     outer.add(inner)
     outer.hybridize()
     before = outer(nd.array(X)).asnumpy()
-    graph = outer._graph
+    graph = outer._cached_op
     make_net()
     outer(nd.array(X))
-    assert outer._graph is graph
+    assert outer._cached_op is graph
     inner.add(nn.HybridLambda("negative"))
     np.testing.assert_allclose(outer(nd.array(X)).asnumpy(), -before, rtol=1e-5)
 

@@ -117,11 +117,11 @@ class Block:
     def _note_edit() -> None:
         Block._edits += 1
 
-    def _walk(self, path: str = "") -> Iterator[tuple[str, Block]]:
+    def _walk_blocks(self, path: str = "") -> Iterator[tuple[str, Block]]:
         """This Block and all below it, parents first, each with the start of its parameters' keys."""
         yield path, self
         for name, child in self._children.items():
-            yield from child._walk(f"{path}{name}.")
+            yield from child._walk_blocks(f"{path}{name}.")
 
     def apply(self, fn: Callable[[Block], Any]) -> Self:
         """Call `fn` on every Block of the tree, children first."""
@@ -179,7 +179,7 @@ class Block:
     def _hides_a_block(self, value: Any) -> bool:
         if isinstance(value, list | tuple | dict):
             return any(map(self._hides_a_block, value.values() if isinstance(value, dict) else value))
-        return isinstance(value, Block) and all(block is not value for _, block in self._walk())
+        return isinstance(value, Block) and all(block is not value for _, block in self._walk_blocks())
 
     def _collect_params_with_prefix(self, prefix: str = "") -> dict[str, Parameter]:
         """The parameters by the path of attributes that leads to them, such as `"features.0.weight"`."""
@@ -193,7 +193,7 @@ class Block:
         """`_collect_params_with_prefix`, and those parameters too that no attribute holds."""
         found = self._collect_params_with_prefix()
         held = set(found.values())
-        for path, block in self._walk():
+        for path, block in self._walk_blocks():
             for name, parameter in block.params.items():
                 if parameter not in held:
                     key = path + name.removeprefix(block.params.prefix)

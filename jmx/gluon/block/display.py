@@ -27,7 +27,7 @@ def _shapes(nested: Any) -> str:
 
 def summary(block: Any, inputs: Sequence[Any]) -> str:
     """Run `block`, and list each layer that ran, with the shapes of its outputs and its number of weights."""
-    blocks = list(dict.fromkeys(each for _, each in block._walk()))
+    blocks = list(dict.fromkeys(each for _, each in block._walk_blocks()))
     if any(getattr(each, "_active", False) and each._children for each in blocks):
         raise MXNetAssertionError(f"{block.name} runs as a graph; call summary before hybridize")
     rows, used = [("Input", _shapes(inputs), 0)], []
@@ -58,7 +58,7 @@ def summary(block: Any, inputs: Sequence[Any]) -> str:
 
 def as_html(block: Any) -> str:
     rows = []
-    for path, each in block._walk():
+    for path, each in block._walk_blocks():
         own = each._reg_params
         text = repr(each)
         weights = ", ".join(f"{name} {parameter.shape}" for name, parameter in own.items())

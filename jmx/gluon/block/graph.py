@@ -23,7 +23,7 @@ Monitor = tuple[Callable[..., Any], bool]
 def _parts(block: Block) -> list[Any]:
     """All that a graph of `block` is built from, as far as jmx can see."""
     parts: list[Any] = []
-    for _, each in block._walk():
+    for _, each in block._walk_blocks():
         parts += [list(each._children.values()), [(p, p.dtype) for p in each._reg_params.values()]]
     return parts
 

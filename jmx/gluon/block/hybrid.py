@@ -30,8 +30,8 @@ class HybridBlock(Block):
     """
 
     _active = False
-    _graph: BlockGraph | None = None
-    _monitor: Monitor | None = None
+    _cached_op: BlockGraph | None = None
+    _op_hook: Monitor | None = None
 
     def hybrid_forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define hybrid_forward")
@@ -95,29 +95,29 @@ class HybridBlock(Block):
         self._graph_for(x, *args)
 
     def _clear_cached_op(self) -> None:
-        self._graph = None
+        self._cached_op = None
 
     @property
     def _cached_graph(self) -> tuple[Any, ...]:
         """The input variables and the outputs, once the graph is built."""
-        return () if self._graph is None else (self._graph.inputs, self._graph.outputs)
+        return () if self._cached_op is None else (self._cached_op.inputs, self._cached_op.outputs)
 
-    def _trace(self, *args: Any) -> BlockGraph:
+    def _build_graph(self, *args: Any) -> BlockGraph:
         return BlockGraph.trace(self, args)
 
     def _graph_for(self, *args: Any) -> BlockGraph:
-        graph = self._graph
+        graph = self._cached_op
         if graph is None or not graph.is_current(self):
-            graph = self._graph = self._trace(*args)
+            graph = self._cached_op = self._build_graph(*args)
         return graph
 
     def _run_graph(self, *args: Any) -> Any:
         graph = self._graph_for(*args)
         try:
-            return graph.run(args, self._monitor)
+            return graph.run(args, self._op_hook)
         except DeferredInitializationError:
             self._initialize_deferred(graph.parameters.values(), *args)
-        return graph.run(args, self._monitor)
+        return graph.run(args, self._op_hook)
 
     def register_child(self, block: Block, name: str | None = None) -> None:
         if not isinstance(block, HybridBlock):
@@ -128,11 +128,11 @@ class HybridBlock(Block):
         super().register_child(block, name)
 
     def register_op_hook(self, callback: Callable[..., Any], monitor_all: bool = False) -> None:
-        self._monitor = callback, monitor_all
+        self._op_hook = callback, monitor_all
         super().register_op_hook(callback, monitor_all)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_graph": None}
+        return vars(self) | {"_cached_op": None}
 
     # Deferred initialisation
 
@@ -146,7 +146,7 @@ class HybridBlock(Block):
         if self._active:
             return self._graph_for(*args)
         with changed(hooks, muted=True):
-            return self._trace(*args)
+            return self._build_graph(*args)
 
     def infer_shape(self, *args: Any) -> None:
         """Fill in the open sizes of the parameters from these inputs. Override it where inference cannot."""
@@ -172,9 +172,9 @@ class HybridBlock(Block):
 
     def export(self, path: Any, epoch: int = 0, remove_amp_cast: bool = True) -> tuple[str, str]:
         """Write `path-symbol.json` and `path-0000.params`, for `SymbolBlock.imports` or a Module. Gives their names."""
-        if self._graph is None:
+        if self._cached_op is None:
             raise MXNetError(f"{self.name} has no graph to export yet: call hybridize(), and run it once")
-        graph = self._graph_for(*self._graph.nested_inputs())
+        graph = self._graph_for(*self._cached_op.nested_inputs())
         auxiliary = set(graph.outputs.list_auxiliary_states())
         arrays = {
             f"{'aux' if name in auxiliary else 'arg'}:{name}": parameter._reduce()

@@ -18,9 +18,9 @@ def _label(block: Any, numbers: Iterator[int]) -> str:
 
 
 def _described(block: Any, numbers: Iterator[int]) -> dict[str, Any]:
-    label, graph = _label(block, numbers), getattr(block, "_graph", None)
+    label, graph = _label(block, numbers), getattr(block, "_cached_op", None)
     entry = {"orig_name": block.name, "children": {child.name: key for key, child in block._children.items()}}
-    if hasattr(block, "_graph"):
+    if hasattr(block, "_cached_op"):
         entry["hybridized"] = graph is not None
     if graph is not None:
         graph = block._graph_for(*graph.nested_inputs())
@@ -59,7 +59,7 @@ def load(block: Any, prefix: Any) -> None:
             raise FormatError(f"{tree_file} describes another network: it has no {error}") from None
         except (ValueError, TypeError, RecursionError) as error:
             raise FormatError(f"{tree_file} is not a file of Block.save: {error}") from None
-    saved_paths = {own: saved for (own, _), (_, _, saved) in zip(block._walk(), matches)}
+    saved_paths = {own: saved for (own, _), (_, _, saved) in zip(block._walk_blocks(), matches)}
     parameters = {}
     for key, parameter in block._parameters_by_key().items():
         own = max(filter(key.startswith, saved_paths), key=len)

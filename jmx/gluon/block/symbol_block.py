@@ -38,7 +38,7 @@ class SymbolBlock(HybridBlock):
         if not all(isinstance(each, Symbol) and each.get_children() is None for each in self._inputs):
             raise MXNetAssertionError("the inputs of a SymbolBlock must be variables, made by sym.var")
         self._add_parameters()
-        self._graph = self._trace()
+        self._cached_op = self._build_graph()
 
     def _add_parameters(self) -> None:
         symbol, inputs = self._symbol, {each.name for each in self._inputs}
@@ -102,7 +102,7 @@ class SymbolBlock(HybridBlock):
     def _clear_cached_op(self) -> None:
         pass
 
-    def _trace(self, *args: Any) -> BlockGraph:
+    def _build_graph(self, *args: Any) -> BlockGraph:
         return BlockGraph(self, self._inputs, self._symbol, *self._layouts)
 
     def _forward_symbols(self, *args: Any) -> Any:
@@ -120,7 +120,7 @@ class SymbolBlock(HybridBlock):
             parameter.cast("float32" if name in wide else dtype)
         self._symbol = self._symbol(**{name: each.var() for name, each in self._params.items()})
         self._note_edit()
-        self._graph = self._trace()
+        self._cached_op = self._build_graph()
 
     def reset_ctx(self, ctx: Contexts) -> None:
         """Move the parameters to other contexts."""

@@ -280,11 +280,11 @@ class Parameter:
 
     def data(self, ctx: Context | None = None) -> NDArray:
         """The values on `ctx`, which may be left out if there is one copy. Writes to them last."""
-        if stand_ins.arrays is not None and self in stand_ins.arrays:
-            return stand_ins.arrays[self]
         return self._check_and_get(self._data, ctx)
 
     def _check_and_get(self, arrays: list[NDArray] | None, ctx: Context | None) -> NDArray:
+        if stand_ins.arrays is not None and arrays is self._data and self in stand_ins.arrays:
+            return stand_ins.arrays[self]
         if arrays is None:
             raise self._no_values()
         if ctx is None:
