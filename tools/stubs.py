@@ -18,7 +18,7 @@ import numpy as np
 
 #: Each front end's class, and its modules whose functions are made at import.
 FRONT_ENDS = {
-    "jmx.ndarray": ("ndarray.NDArray", ["op", "_internal", "contrib", "image", "linalg"]),
+    "jmx.ndarray": ("ndarray.NDArray", ["op", "_internal", "contrib", "image", "linalg", "random"]),
     "jmx.symbol": ("symbol.Symbol", ["op", "_internal", "contrib", "image", "linalg", "random"]),
 }
 HEADER = """\

@@ -45,23 +45,23 @@ from jmx.ndarray.op import (
     L2Normalization as L2Normalization, LRN as LRN, LayerNorm as LayerNorm, LeakyReLU as LeakyReLU,
     LinearRegressionOutput as LinearRegressionOutput, LogisticRegressionOutput as LogisticRegressionOutput,
     MAERegressionOutput as MAERegressionOutput, MakeLoss as MakeLoss, Pad as Pad, Pooling as Pooling,
-    Pooling_v1 as Pooling_v1, RNN as RNN, Reshape as Reshape, SVMOutput as SVMOutput,
-    SequenceLast as SequenceLast, SequenceMask as SequenceMask, SequenceReverse as SequenceReverse,
-    SliceChannel as SliceChannel, Softmax as Softmax, SoftmaxActivation as SoftmaxActivation,
-    SoftmaxOutput as SoftmaxOutput, SpatialTransformer as SpatialTransformer, SwapAxis as SwapAxis,
-    UpSampling as UpSampling, abs as abs, adam_update as adam_update, add_n as add_n, amp_cast as amp_cast,
-    amp_multicast as amp_multicast, arccos as arccos, arccosh as arccosh, arcsin as arcsin,
-    arcsinh as arcsinh, arctan as arctan, arctanh as arctanh, argmax as argmax,
-    argmax_channel as argmax_channel, argmin as argmin, argsort as argsort, batch_dot as batch_dot,
-    batch_take as batch_take, broadcast_add as broadcast_add, broadcast_axes as broadcast_axes,
-    broadcast_axis as broadcast_axis, broadcast_div as broadcast_div, broadcast_equal as broadcast_equal,
-    broadcast_greater as broadcast_greater, broadcast_greater_equal as broadcast_greater_equal,
-    broadcast_hypot as broadcast_hypot, broadcast_lesser as broadcast_lesser,
-    broadcast_lesser_equal as broadcast_lesser_equal, broadcast_like as broadcast_like,
-    broadcast_logical_and as broadcast_logical_and, broadcast_logical_or as broadcast_logical_or,
-    broadcast_logical_xor as broadcast_logical_xor, broadcast_maximum as broadcast_maximum,
-    broadcast_minimum as broadcast_minimum, broadcast_minus as broadcast_minus,
-    broadcast_mod as broadcast_mod, broadcast_mul as broadcast_mul,
+    Pooling_v1 as Pooling_v1, RNN as RNN, ROIPooling as ROIPooling, Reshape as Reshape,
+    SVMOutput as SVMOutput, SequenceLast as SequenceLast, SequenceMask as SequenceMask,
+    SequenceReverse as SequenceReverse, SliceChannel as SliceChannel, Softmax as Softmax,
+    SoftmaxActivation as SoftmaxActivation, SoftmaxOutput as SoftmaxOutput,
+    SpatialTransformer as SpatialTransformer, SwapAxis as SwapAxis, UpSampling as UpSampling, abs as abs,
+    adam_update as adam_update, add_n as add_n, amp_cast as amp_cast, amp_multicast as amp_multicast,
+    arccos as arccos, arccosh as arccosh, arcsin as arcsin, arcsinh as arcsinh, arctan as arctan,
+    arctanh as arctanh, argmax as argmax, argmax_channel as argmax_channel, argmin as argmin,
+    argsort as argsort, batch_dot as batch_dot, batch_take as batch_take, broadcast_add as broadcast_add,
+    broadcast_axes as broadcast_axes, broadcast_axis as broadcast_axis, broadcast_div as broadcast_div,
+    broadcast_equal as broadcast_equal, broadcast_greater as broadcast_greater,
+    broadcast_greater_equal as broadcast_greater_equal, broadcast_hypot as broadcast_hypot,
+    broadcast_lesser as broadcast_lesser, broadcast_lesser_equal as broadcast_lesser_equal,
+    broadcast_like as broadcast_like, broadcast_logical_and as broadcast_logical_and,
+    broadcast_logical_or as broadcast_logical_or, broadcast_logical_xor as broadcast_logical_xor,
+    broadcast_maximum as broadcast_maximum, broadcast_minimum as broadcast_minimum,
+    broadcast_minus as broadcast_minus, broadcast_mod as broadcast_mod, broadcast_mul as broadcast_mul,
     broadcast_not_equal as broadcast_not_equal, broadcast_plus as broadcast_plus,
     broadcast_power as broadcast_power, broadcast_sub as broadcast_sub, broadcast_to as broadcast_to,
     cast as cast, cast_storage as cast_storage, cbrt as cbrt, ceil as ceil,
@@ -86,8 +86,8 @@ from jmx.ndarray.op import (
     moments as moments, mp_lamb_update_phase1 as mp_lamb_update_phase1,
     mp_lamb_update_phase2 as mp_lamb_update_phase2, mp_nag_mom_update as mp_nag_mom_update,
     mp_sgd_mom_update as mp_sgd_mom_update, mp_sgd_update as mp_sgd_update, multi_lars as multi_lars,
-    nag_mom_update as nag_mom_update, nanprod as nanprod, nansum as nansum, negative as negative,
-    norm as norm, one_hot as one_hot, ones_like as ones_like, pad as pad, pick as pick,
+    multi_sum_sq as multi_sum_sq, nag_mom_update as nag_mom_update, nanprod as nanprod, nansum as nansum,
+    negative as negative, norm as norm, one_hot as one_hot, ones_like as ones_like, pad as pad, pick as pick,
     preloaded_multi_mp_sgd_mom_update as preloaded_multi_mp_sgd_mom_update,
     preloaded_multi_mp_sgd_update as preloaded_multi_mp_sgd_update,
     preloaded_multi_sgd_mom_update as preloaded_multi_sgd_mom_update,
@@ -114,6 +114,9 @@ from jmx.ndarray.op import (
     take as take, tan as tan, tanh as tanh, tile as tile, topk as topk, transpose as transpose,
     trunc as trunc, unravel_index as unravel_index, where as where, zeros_like as zeros_like,
 )
+from jmx.ndarray.updates import (
+    reset_arrays as reset_arrays,
+)
 
 def all_finite(data=None, init_output=True, out=None, name=None) -> NDArray | Any:
     """1 if the input holds no infinity or NaN and otherwise 0, as float32 of shape `(1,)`."""
@@ -131,23 +134,23 @@ def multi_sgd_mom_update(*data, lrs=None, wds=None, momentum=0.0, rescale_grad=1
     """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
 def multi_sgd_update(*data, lrs=None, wds=None, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, out=None, name=None) -> NDArray | Any:
     """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
-def normal(loc=0.0, scale=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def normal(loc=0.0, scale=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is normal, given its mean and standard deviation."""
-def random_exponential(lam=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_exponential(lam=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is exponential with rate `lam`."""
-def random_gamma(alpha=1.0, beta=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_gamma(alpha=1.0, beta=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is gamma with shape `alpha` and scale `beta`."""
-def random_generalized_negative_binomial(mu=1.0, alpha=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_generalized_negative_binomial(mu=1.0, alpha=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is negative binomial with mean `mu` and variance `mu + alpha * mu**2`."""
-def random_negative_binomial(k=1, p=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_negative_binomial(k=1, p=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is negative binomial: the failures before `k` successes of probability `p`."""
-def random_normal(loc=0.0, scale=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_normal(loc=0.0, scale=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is normal, given its mean and standard deviation."""
-def random_poisson(lam=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_poisson(lam=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is Poisson with mean `lam`."""
-def random_randint(low=None, high=None, shape=None, dtype='int32', ctx=None, out=None, name=None) -> NDArray | Any:
-    """Random integers, uniform on `[low, high)`."""
-def random_uniform(low=0.0, high=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def random_randint(low, high, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> NDArray | Any:
+    """Uniform integers in `[low, high)`; int32 by default."""
+def random_uniform(low=0.0, high=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is uniform on `[low, high)`."""
 def slice(data=None, begin=None, end=None, step=(), out=None, name=None) -> NDArray | Any:
     """A copy of `data[begin[0]:end[0]:step[0], begin[1]:end[1]:step[1], ...]`."""
@@ -159,5 +162,5 @@ def to_dlpack_for_read(self) -> NDArray | Any:
     """A DLPack capsule of the current contents, which its consumer must not change."""
 def to_dlpack_for_write(self) -> NDArray | Any:
     """A DLPack capsule whose consumer writes into this array, until jmx next writes to it. CPU only."""
-def uniform(low=0.0, high=1.0, shape=None, dtype=None, ctx=None, out=None, name=None) -> NDArray | Any:
+def uniform(low=0.0, high=1.0, shape=None, dtype=None, ctx=None, out=None) -> NDArray | Any:
     """Random values. The distribution is uniform on `[low, high)`."""

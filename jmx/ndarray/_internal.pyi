@@ -86,6 +86,8 @@ def _lesser_scalar(data=None, scalar=1, out=None, name=None) -> NDArray | Any:
     """1 where the left operand is smaller and otherwise 0, in the input's dtype. The right operand is `scalar`."""
 def _linspace(start=None, stop=None, num=None, endpoint=True, dtype='float32', ctx=None, out=None, name=None) -> NDArray | Any:
     """`num` evenly spaced values from `start` to `stop`, which is left out unless `endpoint`."""
+def _log_likelihood(data=None, label=None, axis=-1, out=None, name=None) -> NDArray | Any:
+    """`pick(log_softmax(data, axis), label, axis, keepdims=True)`, for arrays. MXNet has no such operator."""
 def _logical_and(lhs=None, rhs=None, out=None, name=None) -> NDArray | Any:
     """1 where neither operand is 0 and otherwise 0, in the input's dtype. The shapes must be equal."""
 def _logical_and_scalar(data=None, scalar=1, out=None, name=None) -> NDArray | Any:

@@ -15,7 +15,7 @@ from jmx.base import MXNetTypeError, MXNetValueError, integer_types, numeric_typ
 from jmx.engine.state import state
 from jmx.ndarray import tape
 from jmx.ndarray.ndarray import NDArray
-from jmx.ndarray.random import Lookup, given, laid_out, nd_function
+from jmx.ndarray.sampling import Lookup, given, nd_function, nd_samplers
 from jmx.ops import OPERATORS, slicing
 from jmx.ops.support import checked_axes
 
@@ -210,21 +210,12 @@ for _name in ("slice", "slice_axis"):
     setattr(NDArray, _name, globals()[_name])
 
 
-def _filling(name: str) -> Callable[..., NDArray]:
-    """A sampler under its operator's name, which takes the shape and dtype from `out` as `nd.random` does."""
-    sample, names = nd_function(name), OPERATORS[name].defaults
-
-    @functools.wraps(sample)
-    def function(*args: Any, ctx: Any = None, out: NDArray | None = None, **attrs: Any) -> NDArray:
-        keywords = dict(zip(names, args)) | attrs
-        layout = laid_out(keywords.pop("shape", None), keywords.pop("dtype", None), ctx, out)
-        return sample(*args) if len(args) > len(names) else sample(**keywords, **layout)
-
-    return function
-
-
-_SAMPLERS = [name for name, op in OPERATORS.items() if op.draws and not op.array_names and name[0] != "_"]
-globals().update({name: _filling(name) for name in _SAMPLERS})
+# The operators' own names, in which `out` also gives the shape and dtype.
+_SAMPLERS = {f"random_{name}": sample for name, sample in nd_samplers.plain.items()}
+_SAMPLERS |= {"random_randint": nd_samplers.randint} | {
+    n: nd_samplers.plain[n] for n in ("uniform", "normal")
+}
+globals().update(_SAMPLERS)
 
 __all__ = [
     "add", "all_finite", "arange", "concatenate", "divide", "equal", "eye", "greater", "greater_equal",

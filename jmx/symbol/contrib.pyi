@@ -18,6 +18,28 @@ def BatchNormWithReLU(data=None, gamma=None, beta=None, moving_mean=None, moving
     """`BatchNorm`, then ReLU."""
 def BilinearResize2D(data=None, like=None, height=1, width=1, scale_height=None, scale_width=None, mode='size', align_corners=True, name=None, attr=None) -> Symbol | Any:
     """Resize NCHW images by linear interpolation."""
+def DeformableConvolution(data=None, offset=None, mask=None, weight=None, bias=None, kernel=None, stride=(), dilate=(), pad=(), num_filter=None, num_group=1, num_deformable_group=1, no_bias=False, layout=None, name=None, attr=None) -> Symbol | Any:
+    """A 2-D `Convolution` whose cells move. `offset` has a y and an x per deformable group and kernel cell."""
+def DeformablePSROIPooling(data=None, rois=None, trans=None, spatial_scale=None, output_dim=None, group_size=None, pooled_size=None, part_size=0, sample_per_part=1, trans_std=0.0, no_trans=False, name=None, attr=None) -> Symbol | Any:
+    """`PSROIPooling` by interpolation, with each bin moved by `trans * trans_std` of its region's size."""
+def ModulatedDeformableConvolution(data=None, offset=None, mask=None, weight=None, bias=None, kernel=None, stride=(), dilate=(), pad=(), num_filter=None, num_group=1, num_deformable_group=1, no_bias=False, layout=None, name=None, attr=None) -> Symbol | Any:
+    """`DeformableConvolution`, with what each cell sees multiplied by `mask`."""
+def MultiBoxDetection(cls_prob=None, loc_pred=None, anchor=None, clip=True, threshold=0.01, background_id=0, nms_threshold=0.5, force_suppress=False, variances=(0.1, 0.1, 0.2, 0.2), nms_topk=-1, name=None, attr=None) -> Symbol | Any:
+    """Rows of a class, a score and a corner box, best first. A suppressed row has the class -1."""
+def MultiBoxPrior(data=None, sizes=(1.0,), ratios=(1.0,), clip=False, steps=(-1.0, -1.0), offsets=(0.5, 0.5), name=None, attr=None) -> Symbol | Any:
+    """Corner anchors `(1, anchors, 4)`, in fractions of the image, for each cell of an NCHW feature map."""
+def MultiBoxTarget(anchor=None, label=None, cls_pred=None, overlap_threshold=0.5, ignore_label=-1.0, negative_mining_ratio=-1.0, negative_mining_thresh=0.5, minimum_negative_samples=0, variances=(0.1, 0.1, 0.2, 0.2), name=None, attr=None) -> Symbol | Any:
+    """Each anchor's box code, the mask of the codes that count, and its class plus 1 (0 is background)."""
+def MultiProposal(cls_prob=None, bbox_pred=None, im_info=None, rpn_pre_nms_top_n=6000, rpn_post_nms_top_n=300, threshold=0.7, rpn_min_size=16, scales=(4.0, 8.0, 16.0, 32.0), ratios=(0.5, 1.0, 2.0), feature_stride=16, output_score=False, iou_loss=False, name=None, attr=None) -> Symbol | Any:
+    """The `rpn_post_nms_top_n` best regions of each image, as rows of its number and a box in pixels."""
+def PSROIPooling(data=None, rois=None, spatial_scale=None, output_dim=None, pooled_size=None, group_size=0, name=None, attr=None) -> Symbol | Any:
+    """The mean of the whole cells in each bin, from the channels that belong to the bin's position."""
+def Proposal(cls_prob=None, bbox_pred=None, im_info=None, rpn_pre_nms_top_n=6000, rpn_post_nms_top_n=300, threshold=0.7, rpn_min_size=16, scales=(4.0, 8.0, 16.0, 32.0), ratios=(0.5, 1.0, 2.0), feature_stride=16, output_score=False, iou_loss=False, name=None, attr=None) -> Symbol | Any:
+    """The `rpn_post_nms_top_n` best regions of each image, as rows of its number and a box in pixels."""
+def ROIAlign(data=None, rois=None, pooled_size=None, spatial_scale=None, sample_ratio=-1, position_sensitive=False, aligned=False, name=None, attr=None) -> Symbol | Any:
+    """The mean of interpolated samples in each bin: `sample_ratio` a side, or by default about one per cell."""
+def RROIAlign(data=None, rois=None, pooled_size=None, spatial_scale=None, sampling_ratio=-1, name=None, attr=None) -> Symbol | Any:
+    """`ROIAlign` for regions of (image, centre x, centre y, width, height, angle in degrees)."""
 def SparseEmbedding(data=None, weight=None, input_dim=None, output_dim=None, dtype='float32', sparse_grad=False, name=None, attr=None) -> Symbol | Any:
     """The row of `weight` for each id in `data`; ids out of range are clipped."""
 def SyncBatchNorm(data=None, gamma=None, beta=None, moving_mean=None, moving_var=None, eps=0.001, momentum=0.9, fix_gamma=True, use_global_stats=False, output_mean_var=False, axis=1, name=None, attr=None) -> Symbol | Any:
@@ -26,8 +48,20 @@ def allclose(a=None, b=None, rtol=1e-05, atol=1e-08, equal_nan=True, name=None, 
     """1 if `abs(a - b) <= atol + rtol * abs(b)` everywhere and otherwise 0, as a uint8 of shape `()`."""
 def arange_like(data=None, start=0.0, step=1.0, repeat=1, axis=None, name=None, attr=None) -> Symbol | Any:
     """Evenly spaced values in the input's shape and dtype; or a vector of them as long as its `axis`."""
+def bipartite_matching(data=None, is_ascend=False, threshold=None, topk=-1, name=None, attr=None) -> Symbol | Any:
+    """Pair rows with columns, best score first. Gives each row's column and each column's row, or -1."""
 def boolean_mask(data=None, index=None, axis=0, name=None, attr=None) -> Symbol | Any:
     """The entries of `axis` at which the vector `index` is not 0."""
+def box_decode(data=None, anchors=None, std0=1.0, std1=1.0, std2=1.0, std3=1.0, clip=-1.0, format='center', name=None, attr=None) -> Symbol | Any:
+    """The corner boxes that the codes in `data` make of `anchors`. A positive `clip` caps the log-scales."""
+def box_encode(samples=None, matches=None, anchors=None, refs=None, means=None, stds=None, name=None, attr=None) -> Symbol | Any:
+    """Training targets that move each corner anchor to `refs[matches]`, and a mask of those that count."""
+def box_iou(lhs=None, rhs=None, format='corner', name=None, attr=None) -> Symbol | Any:
+    """The intersection over the union of each box in `lhs` with each in `rhs`. It has no gradient."""
+def box_nms(data=None, overlap_thresh=0.5, valid_thresh=0.0, topk=-1, coord_start=2, score_index=1, id_index=-1, background_id=-1, force_suppress=False, in_format='corner', out_format='corner', name=None, attr=None) -> Symbol | Any:
+    """Sort each list of detections by score, and drop those that overlap a better one. Rows of -1 fill up."""
+def box_non_maximum_suppression(data=None, overlap_thresh=0.5, valid_thresh=0.0, topk=-1, coord_start=2, score_index=1, id_index=-1, background_id=-1, force_suppress=False, in_format='corner', out_format='corner', name=None, attr=None) -> Symbol | Any:
+    """Sort each list of detections by score, and drop those that overlap a better one. Rows of -1 fill up."""
 def div_sqrt_dim(data=None, name=None, attr=None) -> Symbol | Any:
     """Divide by the square root of the last axis's length."""
 def gradientmultiplier(data=None, scalar=1, name=None, attr=None) -> Symbol | Any:

@@ -74,6 +74,8 @@ def Pooling_v1(data=None, kernel=(), pool_type='max', global_pool=False, pooling
     """The older `Pooling`, in which padding counts as zeros, for a maximum too."""
 def RNN(data=None, parameters=None, state=None, state_cell=None, sequence_length=None, state_size=None, num_layers=None, bidirectional=False, mode=None, p=0.0, state_outputs=False, projection_size=None, lstm_state_clip_min=None, lstm_state_clip_max=None, lstm_state_clip_nan=False, use_sequence_length=False, name=None, attr=None) -> Symbol | Any:
     """Run `num_layers` recurrent layers over `data`, whose axes are time, batch and features."""
+def ROIPooling(data=None, rois=None, pooled_size=None, spatial_scale=None, name=None, attr=None) -> Symbol | Any:
+    """The maximum of each of a region's `pooled_size` bins, whose edges are rounded outwards to whole cells."""
 def Reshape(data=None, shape=(), reverse=False, target_shape=(), keep_highest=False, name=None, attr=None) -> Symbol | Any:
     """The same values in another shape."""
 def SVMOutput(data=None, label=None, margin=1.0, regularization_coefficient=1.0, use_linear=False, name=None, attr=None) -> Symbol | Any:
@@ -348,6 +350,8 @@ def multi_sgd_mom_update(*data, lrs=None, wds=None, momentum=0.0, rescale_grad=1
     """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
 def multi_sgd_update(*data, lrs=None, wds=None, rescale_grad=1.0, clip_gradient=-1.0, num_weights=1, name=None, attr=None) -> Symbol | Any:
     """Gradient descent on several weights. Each has its gradient, any momentum and any master copy after it."""
+def multi_sum_sq(*data, name=None, attr=None) -> Symbol | Any:
+    """The sum of the squares of each array, as one float32 vector."""
 def nag_mom_update(weight=None, grad=None, mom=None, lr=None, momentum=0.0, wd=0.0, rescale_grad=1.0, clip_gradient=-1.0, name=None, attr=None) -> Symbol | Any:
     """One step with Nesterov's momentum. The decay that enters `mom` is that of the new weight."""
 def nanprod(data=None, axis=None, keepdims=False, exclude=False, name=None, attr=None) -> Symbol | Any:

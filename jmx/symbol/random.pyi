@@ -6,30 +6,30 @@ from typing import Any
 
 from jmx.symbol.symbol import Symbol
 
-def exponential(scale=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Exponential values with mean `scale`."""
+def exponential(scale=1, shape=None, *args, **kwargs) -> Symbol | Any:
+    """Exponential values with mean `scale`. `dtype`, `ctx` and `out` follow as for `uniform`."""
 def exponential_like(data=None, lam=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is exponential with rate `lam`."""
-def gamma(alpha=1, beta=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Gamma values with shape `alpha` and scale `beta`."""
+def gamma(alpha=1.0, beta=1.0, shape=None, dtype=None, ctx=None, out=None) -> Symbol | Any:
+    """Random values. The distribution is gamma with shape `alpha` and scale `beta`."""
 def gamma_like(data=None, alpha=1.0, beta=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is gamma with shape `alpha` and scale `beta`."""
-def generalized_negative_binomial(mu=1, alpha=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Counts with mean `mu` and variance `mu + alpha * mu**2`, as floats."""
+def generalized_negative_binomial(mu=1.0, alpha=1.0, shape=None, dtype=None, ctx=None, out=None) -> Symbol | Any:
+    """Random values. The distribution is negative binomial with mean `mu` and variance `mu + alpha * mu**2`."""
 def generalized_negative_binomial_like(data=None, mu=1.0, alpha=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is negative binomial with mean `mu` and variance `mu + alpha * mu**2`."""
 def multinomial(data, shape=None, get_prob=False, out=None, dtype='int32', **kwargs) -> Symbol | Any:
     """`shape` classes for each line of weights along the last axis of `data`."""
-def negative_binomial(k=1, p=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Counts of the failures before `k` successes of probability `p`, as floats."""
+def negative_binomial(k=1, p=1.0, shape=None, dtype=None, ctx=None, out=None) -> Symbol | Any:
+    """Random values. The distribution is negative binomial: the failures before `k` successes of probability `p`."""
 def negative_binomial_like(data=None, k=1, p=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is negative binomial: the failures before `k` successes of probability `p`."""
-def normal(loc=0, scale=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Normal values with mean `loc` and standard deviation `scale`."""
+def normal(loc=0.0, scale=1.0, shape=None, dtype=None, ctx=None, out=None) -> Symbol | Any:
+    """Random values. The distribution is normal, given its mean and standard deviation."""
 def normal_like(data=None, loc=0.0, scale=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is normal, given its mean and standard deviation."""
-def poisson(lam=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Poisson counts with mean `lam`, as floats."""
+def poisson(lam=1.0, shape=None, dtype=None, ctx=None, out=None) -> Symbol | Any:
+    """Random values. The distribution is Poisson with mean `lam`."""
 def poisson_like(data=None, lam=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is Poisson with mean `lam`."""
 def randint(low, high, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
@@ -38,7 +38,7 @@ def randn(*shape, **kwargs) -> Symbol | Any:
     """`normal`, with the sizes of the shape as the arguments."""
 def shuffle(data, **kwargs) -> Symbol | Any:
     """A copy of `data` with the entries of its first axis in a random order."""
-def uniform(low=0, high=1, shape=None, dtype=None, ctx=None, out=None, **kwargs) -> Symbol | Any:
-    """Uniform values in `[low, high)`."""
+def uniform(low=0.0, high=1.0, shape=None, dtype=None, ctx=None, out=None) -> Symbol | Any:
+    """Random values. The distribution is uniform on `[low, high)`."""
 def uniform_like(data=None, low=0.0, high=1.0, name=None, attr=None) -> Symbol | Any:
     """Random values in the input's shape and dtype. The distribution is uniform on `[low, high)`."""

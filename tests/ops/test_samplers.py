@@ -104,6 +104,8 @@ def test_a_bad_parameter_raises_at_the_next_read_and_names_the_calling_line(draw
     [
         lambda: nd.random.normal(shape=(2, -1)),
         lambda: nd.random.uniform(dtype="int32"),
+        lambda: nd.random.uniform(0, low=1),
+        lambda: nd.random.uniform(size=3),
         lambda: nd.random.uniform(0, nd.ones(2)),
         lambda: nd.random.randint(0, 2**40),
     ],
