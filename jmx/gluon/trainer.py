@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +17,8 @@ from jmx.optimizer.base import Optimizer, create
 from jmx.optimizer.updater import Updater
 
 __all__ = ["Trainer"]
+
+_is_fresh = operator.attrgetter("_fresh_grad")
 
 
 def _distinct(params: Any) -> list[Parameter]:
@@ -111,6 +115,10 @@ class Trainer:
     # The store
 
     @property
+    def _contexts(self) -> list[Any]:
+        return self._check_contexts()
+
+    @property
     def _updaters(self) -> list[Updater]:
         return self._path.updaters
 
@@ -188,7 +196,7 @@ class Trainer:
 
     def _drop_stale_gradients(self, parameter: Parameter) -> bool:
         """Whether any replica may have a new gradient. If so, the old ones of the others stay out of the sum."""
-        fresh = [array._fresh_grad for array in parameter.list_data()]
+        fresh = list(map(_is_fresh, parameter.list_data()))
         if not any(fresh) and (self._path.store is None or self._path.store.num_workers == 1):
             return False
         for grad, is_fresh in zip(parameter.list_grad(), fresh):
@@ -202,8 +210,7 @@ class Trainer:
             if parameter.grad_req == "null":
                 continue
             replicas = parameter._data or parameter.list_data()
-            stale = [array for array in replicas if not array._fresh_grad]
-            if not stale or self._updates_stale(parameter, stale[0], ignore_stale_grad):
+            if all(map(_is_fresh, replicas)) or self._updates_stale(parameter, ignore_stale_grad):
                 indices.append(index)
                 weights.append(replicas)
                 grads.append(parameter._grad or parameter.list_grad())
@@ -212,16 +219,17 @@ class Trainer:
             for array in replicas:
                 array._fresh_grad = False
 
-    def _updates_stale(self, parameter: Parameter, stale: Any, ignore_stale_grad: bool) -> bool:
+    def _updates_stale(self, parameter: Parameter, ignore_stale_grad: bool) -> bool:
         """Whether to update a parameter one of whose replicas has had no backward."""
         if not ignore_stale_grad:
+            stale = next(itertools.filterfalse(_is_fresh, parameter.list_data()))
             raise UserWarning(
                 f"no backward has written the gradient of {parameter.name} on {stale.context} since the last "
                 "step. If the loss leaves it out on purpose, call step with ignore_stale_grad=True"
             )
         if self._path.store is None or self._path.on_store:
             return self._drop_stale_gradients(parameter)
-        return self._path.store.num_workers > 1 or any(each._fresh_grad for each in parameter.list_data())
+        return self._path.store.num_workers > 1 or any(map(_is_fresh, parameter.list_data()))
 
     # Files
 

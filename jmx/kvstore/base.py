@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 from jmx.base import MXNetTypeError, MXNetValueError
 from jmx.ndarray.ndarray import NDArray
-from jmx.optimizer.base import Key
+from jmx.optimizer.base import LISTS, Key
+
+_KEYS = (int, str)
 
 
-def by_key(key: Any, value: Any) -> Iterator[tuple[Key, list[NDArray]]]:
+def _arrays(key: Any, value: Any) -> Sequence[NDArray]:
+    if not isinstance(key, _KEYS):
+        raise MXNetTypeError(f"a key is an int or a str, not {key!r}")
+    arrays = value if isinstance(value, LISTS) and value else [value]
+    for array in arrays:
+        if not isinstance(array, NDArray):
+            raise MXNetTypeError(f"key {key!r} needs an NDArray or a list of them")
+    return arrays
+
+
+def by_key(key: Any, value: Any) -> list[tuple[Key, Sequence[NDArray]]]:
     """Each key with its arrays, from one key or a list, and for each an array or a list of them."""
-    if not isinstance(key, list | tuple):
-        pairs = [(key, value)]
-    elif isinstance(value, list | tuple) and len(value) == len(key):
-        pairs = list(zip(key, value))
-    else:
+    if not isinstance(key, LISTS):
+        return [(key, _arrays(key, value))]
+    if not isinstance(value, LISTS) or len(value) != len(key):
         raise MXNetValueError(f"a list of {len(key)} keys needs a list of as many values")
     grouped: dict[Key, list[NDArray]] = {}
-    for each, arrays in pairs:
-        arrays = arrays if isinstance(arrays, list | tuple) else [arrays]
-        if not isinstance(each, int | str):
-            raise MXNetTypeError(f"a key is an int or a str, not {each!r}")
-        if not (arrays and all(isinstance(array, NDArray) for array in arrays)):
-            raise MXNetTypeError(f"key {each!r} needs an NDArray or a list of them")
+    for each, arrays in zip(key, map(_arrays, key, value)):
         grouped.setdefault(each, []).extend(arrays)
-    return iter(grouped.items())
+    return list(grouped.items())
 
 
 class KVStoreBase:

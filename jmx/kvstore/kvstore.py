@@ -23,6 +23,9 @@ from jmx.optimizer.updater import Updater, get_updater, load_states, save_states
 
 __all__ = ["KVStore"]
 
+# Updates of this many elements start at once, and run while Python records the next ones.
+_WORTH_STARTING = 1 << 19
+
 
 class KVStore(KVStoreBase):
     """A store for the devices of one process. Make one with `create`.
@@ -42,6 +45,8 @@ class KVStore(KVStoreBase):
         self._transfers = Transfers()
         #: The keys pushed in this round. A key that comes again begins the next.
         self._round: set[Key] = set()
+        #: The elements of the updates that need no collective, and that no program has begun.
+        self._unstarted = 0
 
     @property
     def type(self) -> str:
@@ -73,16 +78,20 @@ class KVStore(KVStoreBase):
 
     # Keys and arrays
 
-    def _checked(self, key: Key, arrays: Sequence[NDArray]) -> NDArray:
-        """The stored array, which `arrays` must fit."""
-        if key not in self._stored:
-            raise MXNetValueError(f"key {key!r} has not been initialised; call init first")
-        stored = self._stored[key]
-        have = stored._type
-        for array in arrays:
-            if array._type.shape != have.shape:
-                raise MXNetValueError(f"key {key!r} has shape {have.shape}, not {array.shape}")
-        return stored
+    def _checked(self, key: Any, value: Any, casts: bool) -> list[tuple[Key, Sequence[NDArray]]]:
+        """`by_key`, of arrays that fit the stored ones."""
+        pairs = by_key(key, value)
+        for each, arrays in pairs:
+            if each not in self._stored:
+                raise MXNetValueError(f"key {each!r} has not been initialised; call init first")
+            have = self._stored[each]._type
+            for array in arrays:
+                given = array._type
+                if given.shape != have.shape:
+                    raise MXNetValueError(f"key {each!r} has shape {have.shape}, not {given.shape}")
+                if not casts and given.dtype != have.dtype:
+                    raise MXNetTypeError(f"key {each!r} holds {have.dtype}, not {given.dtype}")
+        return pairs
 
     def init(self, key: Any, value: Any) -> None:
         """Give each new key its first value. With several workers, rank 0's value wins."""
@@ -110,25 +119,25 @@ class KVStore(KVStoreBase):
 
     def push(self, key: Any, value: Any, priority: int = 0) -> None:
         """Sum each key's arrays. The sum replaces the stored value, or goes to the updater if there is one."""
-        pairs = list(by_key(key, value))
-        for each, arrays in pairs:
-            dtype = self._checked(each, arrays)._type.dtype
-            if any(array._type.dtype != dtype for array in arrays):
-                raise MXNetTypeError(f"key {each!r} holds {dtype}, and takes no other dtype")
-        for each, arrays in pairs:
+        for each, arrays in self._checked(key, value, casts=False):
             self._push(each, arrays)
 
-    def _push(self, key: Key, arrays: list[NDArray]) -> None:
+    def _push(self, key: Key, arrays: Sequence[NDArray]) -> None:
         if self._home is None or self._updates is None:
-            self._home = arrays[0].context
+            self._home = arrays[0]._type.ctx
             self._updates = PromisingTrace(self._home.device, self._sums_at_home)
         if key in self._round:
             self._flush()
+        elif self._unstarted > _WORTH_STARTING:
+            self._unstarted = 0
+            engine.begin_step()
         self._round.add(key)
-        home, spread = self._home, self._sent(key, arrays)
-        stored = self._stored[key] = self._stored[key].as_in_context(home)
-        if self.num_workers == 1 and list(spread) == [home.device]:
+        home, spread, stored = self._home, self._sent(key, arrays), self._stored[key]
+        if stored._type.ctx is not home:
+            stored = self._stored[key] = stored.as_in_context(home)
+        if len(spread) == self.num_workers == 1 and home.device in spread:
             self._absorb(key, relabelled(spread[home.device], home), stored)
+            self._unstarted += stored._type.size
             return
         kind = next(iter(spread.values())).type
         promised = self._updates.promise(array_type(kind.shape, kind.dtype, home), (key, spread))
@@ -149,7 +158,7 @@ class KVStore(KVStoreBase):
         return [each.get(home.device) or dispatch.move(next(iter(each.values())), home) for each in sums]
 
     def _flush(self) -> None:
-        self._round.clear()
+        self._round, self._unstarted = set(), 0
         engine.begin_step()
         if self._updates is not None:
             self._updates.cut("the end of a round of pushes")
@@ -157,14 +166,14 @@ class KVStore(KVStoreBase):
 
     def pull(self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True) -> None:
         """Copy each key's value into its arrays in `out`."""
-        for stored, arrays in [(self._checked(each, arrays), arrays) for each, arrays in by_key(key, out)]:
-            self._copy(stored._value, arrays)
+        for each, arrays in self._checked(key, out, casts=True):
+            self._copy(self._stored[each]._value, arrays)
 
     def _copy(self, value: Value, targets: Sequence[NDArray]) -> None:
         for target in targets:
             kind = target._type
             if kind.dtype == value.type.dtype:
-                target._write(self._transfers.copy(value, kind.ctx))
+                target._write(self._transfers.copy(value, kind))
             else:
                 NDArray(value).copyto(target)
 

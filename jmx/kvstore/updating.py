@@ -120,8 +120,7 @@ class UpdatePath:
         by_device = list(zip(*weights))
         while len(self.updaters) < len(by_device):
             self.updaters.append(self.updaters[0].replica(len(self.updaters)))
-        if by_device:
-            update_replicas(self.updaters[: len(by_device)], indices, list(zip(*grads)), by_device)
+        update_replicas(self.updaters[: len(by_device) or 1], indices, list(zip(*grads)), by_device)
 
     def save_states(self, fname: Path, dump_optimizer: bool = False) -> None:
         """Write the optimizer's states and counts, and with `dump_optimizer` its settings too."""

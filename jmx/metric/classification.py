@@ -200,7 +200,7 @@ class _BinaryMetric(PooledMetric):
     def update(self, labels: Any, preds: Any) -> None:
         pairs = zip(*check_label_shapes(labels, preds, wrap=True))
         if arrays := [each for pair in pairs for each in pair]:
-            self._tally(*arrays)
+            self._count([arrays])
 
     @staticmethod
     def _statistic(xp: Namespace, *arguments: Any) -> Sequence[Any]:

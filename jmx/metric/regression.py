@@ -108,8 +108,7 @@ class Loss(TalliedMetric):
         super().__init__(name, output_names, label_names)
 
     def update(self, _: Any, preds: Any) -> None:
-        for pred in listed(preds):
-            self._tally(pred)
+        self._count([pred] for pred in listed(preds))
 
     @staticmethod
     def _statistic(xp: Namespace, pred: Array) -> Sequence[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ class TalliedMetric(EvalMetric):
     """A subclass gives a pure `_statistic` of a label and a prediction, by default `(sum, count)`."""
 
     _statistic: Statistic
-    _merge = staticmethod(added)
+    _merge: Any = staticmethod(added)
     #: How many numbers the statistic gives.
     _width = 2
     #: If set, the last number counts bad labels, and this says what is wrong with them.
@@ -93,10 +93,17 @@ class TalliedMetric(EvalMetric):
         return ()
 
     def update(self, labels: Any, preds: Any) -> None:
-        for label, pred in zip(*check_label_shapes(labels, preds, wrap=True)):
-            self._tally(label, pred)
+        self._count(zip(*check_label_shapes(labels, preds, wrap=True)))
 
-    def _tally(self, *arrays: Any) -> None:
+    def _count(self, batches: Iterable[Sequence[Any]]) -> None:
+        # A validation loop neither reads nor steps. Cut here, each of its batches is the same program.
+        for tally in self._tallies.values():
+            if tally.data is None:
+                tally.force("the next update of a metric")
+        for arrays in batches:
+            self._tally(arrays)
+
+    def _tally(self, arrays: Sequence[Any]) -> None:
         """Count one batch, on the device of the last array."""
         values = [(each if isinstance(each, NDArray) else array(each))._value for each in arrays]
         ctx = values[-1].type.ctx

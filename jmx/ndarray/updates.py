@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +14,13 @@ from jmx.ndarray.ndarray import NDArray
 from jmx.ndarray.operators import function_for
 from jmx.ops import OPERATORS, calling
 
-__all__ = ["multi_mp_sgd_mom_update", "multi_mp_sgd_update", "multi_sgd_mom_update", "multi_sgd_update"]
+__all__ = [
+    "multi_mp_sgd_mom_update",
+    "multi_mp_sgd_update",
+    "multi_sgd_mom_update",
+    "multi_sgd_update",
+    "reset_arrays",
+]
 
 Arrays = Sequence[NDArray]
 
@@ -30,9 +37,16 @@ def _with_preloaded_rates(name: str) -> Callable[..., Any]:
     return calling.describe(function, OPERATORS[name], name, "jmx.ndarray", ["out", "name"])
 
 
-multi_mp_sgd_mom_update, multi_mp_sgd_update, multi_sgd_mom_update, multi_sgd_update = map(
-    _with_preloaded_rates, __all__
-)
+multi_sgd_update = _with_preloaded_rates("multi_sgd_update")
+multi_sgd_mom_update = _with_preloaded_rates("multi_sgd_mom_update")
+multi_mp_sgd_update = _with_preloaded_rates("multi_mp_sgd_update")
+multi_mp_sgd_mom_update = _with_preloaded_rates("multi_mp_sgd_mom_update")
+
+
+def reset_arrays(*data: NDArray, num_arrays: int = 0) -> None:
+    """Fill each array with zeros."""
+    for _, each in _each(num_arrays, None, data):
+        each[:] = 0
 
 
 def _adamw(name: str, arrays: Arrays, rescale_grad: Any, **kwargs: Any) -> NDArray:
@@ -95,7 +109,7 @@ def _each(count: int, out: Arrays | None, *columns: Sequence[Any]) -> list[tuple
     lengths = {len(column) for column in (*columns, out or columns[0])}
     if lengths != {count or len(columns[0])}:
         raise MXNetValueError(f"each list needs one entry for every weight, but their lengths are {lengths}")
-    return list(zip(out or [None] * len(columns[0]), *columns))
+    return list(zip(out or itertools.repeat(None), *columns))
 
 
 def multi_adamw_update(

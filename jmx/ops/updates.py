@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from jmx.base import float32
 from jmx.ops import rules
 from jmx.ops.attributes import Array, Namespace, Scalar
 from jmx.ops.precision import narrow, widen
@@ -127,6 +128,12 @@ def mp_lamb_update_phase1(
     )  # fmt: skip
 
 
+@operator(count_attr="num_arrays")
+def multi_sum_sq(*data: Array, xp: Namespace) -> Array:
+    """The sum of the squares of each array, as one float32 vector."""
+    return xp.stack([xp.sum(xp.square(each.astype(float32))) for each in data])
+
+
 @operator()
 def multi_lars(
     lrs: Array,
@@ -193,7 +200,8 @@ def _register_multi_sgd(has_master: bool, has_momentum: bool) -> None:
     def states(attrs: Attrs) -> list[int]:
         return [i for i in range(width * attrs["num_weights"]) if i % width > 1]
 
-    for each, body in [(name, listed), (f"preloaded_{name}", preloaded)]:
+    bodies: dict[str, Any] = {name: listed, f"preloaded_{name}": preloaded}
+    for each, body in bodies.items():
         if not has_momentum:
             signature = inspect.signature(body)
             kept = [parameter for parameter in signature.parameters.values() if parameter.name != "momentum"]

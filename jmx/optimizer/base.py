@@ -13,6 +13,7 @@ from jmx.ndarray.ndarray import NDArray
 Key = int | str
 #: None, an NDArray, or tuples of these.
 State = Any
+LISTS = (list, tuple)
 
 
 class Optimizer:
@@ -192,7 +193,7 @@ class Optimizer:
     def _update_count(self, index: Any) -> None:
         """Count an update of one weight, or of a list. `num_update` is the highest count."""
         counts, first, highest = self._index_update_count, self.begin_num_update, self.num_update
-        for each in index if isinstance(index, list | tuple) else [index]:
+        for each in index if isinstance(index, LISTS) else [index]:
             count = counts[each] = counts.get(each, first) + 1
             if count > highest:
                 highest = count

@@ -176,7 +176,8 @@ class LBSGD(_WithMomentum):
             self._gathered[key] = grad.copy()
             return
         row = (lr * self._warm_up_factor(seen), wd, self.warmup_strategy == "lars", self.rescale_grad)
-        self._apply(Numbers(self._shared(), [row]), [weight], [grad / self.batch_scale], [state], False)
+        groups = self._groups([weight], [state], False)
+        self._apply(Numbers(self._shared(), [row]), groups, [grad / self.batch_scale])
 
 
 @register

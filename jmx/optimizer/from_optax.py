@@ -46,10 +46,11 @@ class _OptaxCall(Call):
     ) -> Results:
         count, (rescale, *factors) = len(self.names), scalars
         weights, grads, leaves = arrays[:count], arrays[count : 2 * count], arrays[2 * count :]
-        state = self.structure.unflatten(
+        typed = [
             leaf if kind is None else jax.random.wrap_key_data(leaf, impl=kind)
             for leaf, kind in zip(leaves, self.key_kinds)
-        )
+        ]
+        state = jax.tree.unflatten(self.structure, typed)
         scaled = {name: (grad * rescale).astype(grad.dtype) for name, grad in zip(self.names, grads)}
         steps, state = self.transformation.update(scaled, state, dict(zip(self.names, weights)))
         moved = [weight + factor * steps[name] for name, weight, factor in zip(self.names, weights, factors)]
@@ -88,7 +89,7 @@ class _OptaxUpdater(Updater):
             for path, leaf in jax.tree.leaves_with_path(state):
                 own = [part for part in path if getattr(part, "key", None) in index_of]
                 key = index_of[own[0].key] if own else _SHARED
-                label = jax.tree_util.keystr([part for part in path if part not in own[:1]])
+                label = jax.tree_util.keystr(tuple(part for part in path if part not in own[:1]))
                 kept, fresh = self.states.setdefault(key, {}), from_jax(_as_data(leaf), ctx)
                 if kept.setdefault(label, fresh).shape != fresh.shape:
                     raise MXNetValueError(

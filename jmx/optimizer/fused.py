@@ -16,7 +16,7 @@ from jmx.ndarray.invocation import relabelled
 from jmx.ndarray.ndarray import NDArray
 from jmx.ops.attributes import Array, Namespace, Traced
 from jmx.ops.stepping import Rule
-from jmx.optimizer.base import Key, Optimizer, State
+from jmx.optimizer.base import LISTS, Key, Optimizer, State
 
 # A subclass that replaces one of these expects it to be called, for one weight at a time.
 _PER_WEIGHT_METHODS = frozenset(["update", "update_multi_precision", "_get_lr", "_get_wd", "_update_count"])
@@ -76,10 +76,19 @@ class Numbers(NamedTuple):
     rows: list[Sequence[Any]]
 
 
+class Group(NamedTuple):
+    """Weights that one engine call steps."""
+
+    rule: Rule
+    has_master: bool
+    #: Where they are in the lists of an update.
+    positions: list[int]
+    #: The call's inputs, with None for each gradient.
+    arrays: list[Any]
+
+
 def _arrays_in(state: State) -> Sequence[NDArray]:
-    if type(state) is tuple or type(state) is list:
-        return state if state[0] is not None else state[1:]
-    return () if state is None else (state,)
+    return [each for each in (state if isinstance(state, tuple | list) else [state]) if each is not None]
 
 
 class RuleOptimizer(Optimizer):
@@ -121,10 +130,12 @@ class RuleOptimizer(Optimizer):
 
     def update(self, index: Any, weight: Any, grad: Any, state: State) -> None:
         """Change `weight` and `state` in place. Each argument may also be a list."""
-        if isinstance(index, list | tuple):
-            self._apply(self._prepare(index), weight, grad, state, False)
+        if isinstance(index, LISTS):
+            groups = self._groups(weight, state, False)
+            self._apply(self._prepare(index), groups, grad)
         else:
-            self._apply(self._prepare_one(index), [weight], [grad], [state], False)
+            groups = self._groups([weight], [state], False)
+            self._apply(self._prepare_one(index), groups, [grad])
 
     def _prepare_one(self, index: Key) -> Numbers:
         self._update_count(index)
@@ -138,41 +149,44 @@ class RuleOptimizer(Optimizer):
         rows = list(map(self._row, indices, self._get_lrs(indices), self._get_wds(indices), counts))
         return Numbers(self._shared(), rows)
 
-    def _apply(
-        self,
-        numbers: Numbers,
-        weights: Sequence[NDArray],
-        grads: Sequence[NDArray],
-        states: Sequence[State],
-        multi_precision: bool,
-    ) -> None:
-        """Run the rule: an engine call steps many weights that have the same context, dtype and states."""
-        groups: dict[tuple[Any, ...], tuple[list[NDArray], list[Any]]] = {}
-        for position, (weight, grad, state, row) in enumerate(
-            zip(weights, grads, states, numbers.rows, strict=True)
-        ):
-            if not (isinstance(weight, NDArray) and isinstance(grad, NDArray)):
-                raise MXNetTypeError(f"an update takes NDArrays, not {type(weight)} and {type(grad)}")
-            kind, has_master = weight._type, multi_precision and self._has_master(weight)
-            if has_master:
-                master, state = self._split_master(state)
-                own = (weight, grad, *_arrays_in(state), master)
-            else:
-                own = (weight, grad, *_arrays_in(state))
-            key = (len(own), has_master, kind.ctx.name, kind.dtype, position // _MOST_WEIGHTS)
-            arrays, scalars = groups.get(key) or groups.setdefault(key, ([], [*numbers.shared.values()]))
-            arrays += own
-            scalars += row
-        for (width, has_master, *_), (arrays, scalars) in groups.items():
-            if (count := width - 2 - has_master) not in self._rules:
-                raise MXNetValueError(f"a state of {count} arrays is not one that {type(self).__name__} made")
-            call = _rule_call(self._rules[count], width, has_master, tuple(numbers.shared), self._varying)
-            run_in_place(call, arrays, scalars)
+    def _groups(self, weights: Sequence[NDArray], states: Sequence[State], masters: bool) -> list[Group]:
+        """Sort weights by their context, dtype and states. With `masters`, 16-bit ones may have a master copy."""
+        groups: dict[tuple[Any, ...], Group] = {}
+        for position, (weight, state) in enumerate(zip(weights, states, strict=True)):
+            if not isinstance(weight, NDArray):
+                raise MXNetTypeError(f"a weight must be an NDArray, not {type(weight).__name__}")
+            master: list[NDArray] = []
+            if masters and self._has_master(weight):
+                *master, state = self._split_master(state)
+            own = _arrays_in(state)
+            if len(own) not in self._rules:
+                raise MXNetValueError(
+                    f"a state of {len(own)} arrays is not one that {type(self).__name__} made"
+                )
+            key = (len(own), len(master), weight.context, weight.dtype, position // _MOST_WEIGHTS)
+            group = groups.setdefault(key, Group(self._rules[len(own)], bool(master), [], []))
+            group.positions.append(position)
+            group.arrays.extend([weight, None, *own, *master])
+        return list(groups.values())
+
+    def _apply(self, numbers: Numbers, groups: Sequence[Group], grads: Sequence[NDArray]) -> None:
+        """Run the rule, in one engine call for each group."""
+        shared, rows = numbers
+        for rule, has_master, positions, others in groups:
+            arrays, scalars, width = others.copy(), [*shared.values()], len(others) // len(positions)
+            for slot, position in enumerate(positions):
+                arrays[slot * width + 1] = grads[position]
+                scalars += rows[position]
+            run_in_place(_rule_call(rule, width, has_master, tuple(shared), self._varying), arrays, scalars)
 
 
 def run_in_place(call: Call, arrays: Sequence[NDArray], scalars: Sequence[Any]) -> None:
     """Run a call whose only results are new values for its inputs. It stays off the tape."""
-    values = [array._value for array in arrays]
+    try:
+        values = [array._value for array in arrays]
+    except AttributeError:
+        kinds = {type(array).__name__ for array in arrays if not isinstance(array, NDArray)}
+        raise MXNetTypeError(f"{call.name} takes NDArrays, not {', '.join(kinds)}") from None
     results, updated = dispatch.run(call, values, scalars, values[0].type.ctx, lazy=True)
     for position, value in zip(updated, results):
         kind = values[position].type

@@ -75,7 +75,7 @@ def dump(optimizer: Optimizer, by_key: Mapping[Key, State], names: Mapping[Key, 
 
 def _subclasses(base: type) -> Iterator[type]:
     yield base
-    for each in type.__subclasses__(base):
+    for each in base.__subclasses__():
         yield from _subclasses(each)
 
 

@@ -98,7 +98,7 @@ def as_transformation(source: Optimizer) -> optax.GradientTransformation:
                 optimizer.update_multi_precision(*row)
         steps = [new - old for new, old in zip(_unwrapped(weights), before)]
         carried = {name: jnp.float32(getattr(optimizer, name)) for name in state.carried}
-        return structure.unflatten(steps), OptimizerState(count, _unwrapped(states), carried)
+        return jax.tree.unflatten(structure, steps), OptimizerState(count, _unwrapped(states), carried)
 
     # Jitted, so that the operators always see tracers, and never go to the engine.
     return optax.GradientTransformation(init, jax.jit(update))

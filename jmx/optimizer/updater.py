@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from jmx.context import Context
 from jmx.formats.atomic import Path, atomic_write
 from jmx.formats.errors import open_binary
 from jmx.ndarray.ndarray import NDArray
 from jmx.optimizer import saving
-from jmx.optimizer.base import Key, Optimizer, State
+from jmx.optimizer.base import LISTS, Key, Optimizer, State
+from jmx.optimizer.fused import Group
+
+
+class _Grouping(NamedTuple):
+    identities: list[int]
+    #: Held, as `groups` holds the weights, so that no other object takes one's identity.
+    states: list[State]
+    groups: list[Group]
 
 
 class Updater:
@@ -22,12 +30,17 @@ class Updater:
         self.states: dict[Key, State] = {}
         #: Which states are known to be on their weight's context.
         self.states_synced: dict[Key, bool] = {}
+        #: By the first index of an update.
+        self._groupings: dict[Key, _Grouping] = {}
 
     def __call__(self, index: Any, grad: Any, weight: Any) -> None:
-        if isinstance(index, list | tuple):
+        if isinstance(index, LISTS):
             update_replicas([self], index, [grad], [weight])
         else:
             update_replicas([self], [index], [[grad]], [[weight]])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_groupings": {}}
 
     def _states_of(self, indices: Sequence[Key], weights: Sequence[NDArray]) -> list[State]:
         states, synced = self.states, self.states_synced
@@ -40,6 +53,16 @@ class Updater:
                 states[index] = self.sync_state_context(states[index], weight.context)
             synced[index] = True
         return [states[index] for index in indices]
+
+    def _groups_of(self, indices: Sequence[Key], weights: Sequence[NDArray]) -> list[Group]:
+        """How a built-in optimizer groups these weights: as at the last step, if the arrays are the same ones."""
+        known = self._groupings.get(indices[0])
+        if known is None or known.identities != [*map(id, weights), *map(id, map(self.states.get, indices))]:
+            optimizer: Any = self.optimizer
+            states = self._states_of(indices, weights)
+            groups = optimizer._groups(weights, states, optimizer.multi_precision)
+            known = self._groupings[indices[0]] = _Grouping([*map(id, [*weights, *states])], states, groups)
+        return known.groups
 
     def _update(self, indices: Sequence[Key], grads: Sequence[NDArray], weights: Sequence[NDArray]) -> None:
         """Call the optimizer's own methods, as a user's subclass expects."""
@@ -85,6 +108,7 @@ def restore(updaters: Sequence[Updater], saved: saving.Restoration) -> None:
     saved.commit(len(updaters))
     for updater in updaters:
         updater.optimizer, updater.states, updater.states_synced = saved.optimizer, dict(saved.states), {}
+        updater._groupings = {}
 
 
 def save_states(fname: Path, updater: Updater, names: Mapping[Key, str], dump_optimizer: bool) -> None:
@@ -108,11 +132,13 @@ def update_replicas(
 ) -> None:
     """The one way weights are updated. `grads` and `weights` hold a list for each replica's updater."""
     optimizer: Any = updaters[0].optimizer
+    if not indices:
+        return
     if optimizer._fused:
+        groups = [updater._groups_of(indices, own) for updater, own in zip(updaters, weights)]
         numbers = optimizer._prepare(indices)
-        for updater, own_grads, own_weights in zip(updaters, grads, weights):
-            states = updater._states_of(indices, own_weights)
-            optimizer._apply(numbers, own_weights, own_grads, states, optimizer.multi_precision)
+        for own_groups, own_grads in zip(groups, grads):
+            optimizer._apply(numbers, own_groups, own_grads)
     elif len(updaters) == 1:
         updaters[0]._update(indices, grads[0], weights[0])
     else:

@@ -1,11 +1,11 @@
 import jax
 import numpy as np
 import pytest
+from training import programs
 
 import jmx as mx
 from jmx import autograd, engine, gluon, nd
 from jmx.kvstore import collectives
-from training import programs
 
 DEVICES = [mx.cpu(i) for i in range(4)]
 # cpu(4) is another name of the device cpu(0).

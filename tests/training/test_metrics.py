@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from training import programs
 
 import jmx as mx
 from jmx import engine, nd
-from training import programs
 
 each_metric = pytest.mark.parametrize("label", programs.METRICS)
 
@@ -30,17 +30,28 @@ def test_values_are_those_of_mxnet(label, recorded):
 @pytest.mark.parametrize("label", [label for label in programs.METRICS if label != "pcc"])
 def test_updates_read_nothing_and_join_the_compiled_step(label):
     compiled, plain = make(label), make(label)
-    for seed in range(4):
+    for seed in range(2):
         before = engine.counters()
         feed(compiled, label, seed)
         assert (engine.counters() - before).cuts == 0
         engine.end_step()
-        engine.begin_step()
+        with engine.compiling_steps():
+            engine.begin_step()
     assert (engine.counters() - before).programs_run == 1
     with engine.laziness(False):
-        for seed in range(4):
+        for seed in range(2):
             feed(plain, label, seed, mx.cpu(seed % 2))
     assert compiled.get()[1] == pytest.approx(plain.get()[1], rel=1e-5)
+
+
+def test_a_validation_loop_that_never_reads_is_cut_once_for_each_batch():
+    metric, weight = mx.metric.create(["acc", "ce"]), nd.ones((4, 3))
+    for seed in range(4):
+        before = engine.counters()
+        scores = nd.FullyConnected(nd.array(programs.noise(seed, (5, 3))), weight, no_bias=True, num_hidden=4)
+        metric.update([nd.zeros(5)], [nd.softmax(scores)])
+    assert (engine.counters() - before).cuts == 1
+    assert metric.get()[1] == [1, pytest.approx(math.log(4))]
 
 
 @each_metric

@@ -3,10 +3,10 @@ import pickle
 import jax
 import numpy as np
 import pytest
+from training import programs
 
 import jmx as mx
 from jmx import engine, nd
-from training import programs
 
 each_optimizer = pytest.mark.parametrize("label", programs.OPTIMIZERS)
 
@@ -150,7 +150,7 @@ def test_bad_updates_name_their_cause_and_change_nothing():
         mx.optimizer.SGD().update(0, weight, nd.ones(1), None)
     with pytest.raises(mx.MXNetError, match="not one that Adam made"):
         mx.optimizer.Adam().update(0, weight, nd.ones(3), None)
-    with pytest.raises(ValueError, match="unknown optimizer 'adm'.*adam"):
+    with pytest.raises(ValueError, match=r"unknown optimizer 'adm'.*adam"):
         mx.optimizer.create("adm")
     assert weight.asnumpy().tolist() == [1, 1, 1]
 
@@ -211,3 +211,27 @@ def test_adamw_skips_an_overflowed_step_and_leaves_the_gradient_alone(scale, exp
         [weight], [grad], [mean], [var], scale, [0.1], [0.1], [1], beta2=0.99, out=[weight]
     )
     assert (weight.asscalar(), grad.asscalar()) == (pytest.approx(expected), 1)
+
+
+def test_reset_arrays_clears_even_nan():
+    arrays = [nd.array([np.nan]), nd.ones(1, dtype="int32")]
+    nd.reset_arrays(*arrays, num_arrays=2)
+    assert [array.asscalar() for array in arrays] == [0, 0]
+
+
+def test_centered_rmsprop_survives_a_steady_gradient():
+    optimizer = mx.optimizer.RMSProp(centered=True, gamma1=0.3)
+    updater, weight, grad = mx.optimizer.get_updater(optimizer), nd.zeros(50), nd.arange(50) + 100.1
+    for _ in range(40):
+        updater(0, grad, weight)
+        assert np.isfinite(weight.asnumpy()).all()
+
+
+def test_lars_corrects_the_momentum_of_every_weight_when_the_rate_changes():
+    updater = mx.optimizer.get_updater(mx.optimizer.LARS(momentum=1, learning_rate=1))
+    weights = [nd.zeros(1) for _ in range(6)]
+    for rate, grad in [(1, 1), (0.5, 0)]:
+        updater.optimizer.set_learning_rate(rate)
+        for index, weight in enumerate(weights):
+            updater(index, nd.array([grad]), weight)
+    assert [weight.asscalar() for weight in weights] == [-1.5] * 6

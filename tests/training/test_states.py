@@ -5,11 +5,11 @@ import zlib
 import numpy as np
 import optax
 import pytest
+from training import programs
 
 import jmx as mx
 from jmx import nd
 from jmx.kvstore.updating import UpdatePath
-from training import programs
 
 
 def fill(parameters, arrays):

@@ -2,10 +2,10 @@ import jax
 import numpy as np
 import optax
 import pytest
+from training import programs
 
 import jmx as mx
 from jmx import autograd, engine, gluon, nd
-from training import programs
 
 
 class Momentum(mx.optimizer.Optimizer):
@@ -91,7 +91,7 @@ def test_a_device_left_out_of_a_short_batch_adds_no_old_gradient(on_store):
 def test_a_stale_gradient_raises_before_any_weight_changes():
     parameters, trainer = programs.make_trainer(mx)
     backward(parameters["a_weight"].list_data())
-    with pytest.raises(UserWarning, match="b_bias.*ignore_stale_grad"):
+    with pytest.raises(UserWarning, match=r"b_bias.*ignore_stale_grad"):
         trainer.step(1)
     np.testing.assert_array_equal(parameters["a_weight"].data().asnumpy(), programs.first_weights()[0])
 
@@ -175,7 +175,7 @@ def test_an_optax_rate_can_be_set_only_where_optax_shows_it():
 
 
 def test_bad_arguments_are_named():
-    with pytest.raises(ValueError, match="Parameters.*NDArray"):
+    with pytest.raises(ValueError, match=r"Parameters.*NDArray"):
         gluon.Trainer([nd.ones(1)], "sgd")
     with pytest.raises(TypeError, match="optax transformation"):
         programs.make_trainer(mx, optax.adam)

@@ -125,7 +125,7 @@ def test_alone_a_distributed_store_warns_and_is_one_worker(attempts):
 
 def test_under_a_scheduler_jax_is_left_to_find_the_cluster(attempts, monkeypatch):
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
-    with pytest.raises(mx.MXNetError, match="too late.*before any array"):
+    with pytest.raises(mx.MXNetError, match=r"too late.*before any array"):
         mx.kv.create("dist_sync")
     assert ["coordinator_address" in settings for settings in attempts] == [False]
 
