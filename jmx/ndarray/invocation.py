@@ -48,9 +48,11 @@ def invoke(
             values.append(array._value)
             sparse = sparse or array.stype != "default"
     if sparse and not under_transformation():
+        values.clear()  # Holding a table's value would stop a lazy update from writing it in place.
         result = Handle._invoke_sparse(op, inputs, attrs, out, ctx)
         if result is not NotImplemented:
             return result
+        values = [array._value for array in inputs]
     if ctx is None:
         ctx = values[0].type.ctx if values else _context_without_inputs(out)
     if call.extras:
