@@ -28,7 +28,9 @@ _FREE_INPUTS = frozenset(
 #: The dtypes of leading outputs that do not follow the inputs'.
 _FIXED_OUTPUTS: dict[str, DTypes] = {
     **dict.fromkeys(["shape_array", "size_array", "_contrib_index_array", "_histogram"], (_INT64,)),
-    **dict.fromkeys(["all_finite", "multi_all_finite", "_image_to_tensor"], (float32,)),
+    **dict.fromkeys(
+        ["all_finite", "multi_all_finite", "_image_to_tensor", "mp_lamb_update_phase1"], (float32,)
+    ),
     "_sample_unique_zipfian": (_INT64, _INT64),
     "_contrib_allclose": (np.dtype("uint8"),),
 }
@@ -66,6 +68,8 @@ def spread(node: Node, dtypes: DTypes, last_resort: bool) -> DTypes:
         if last_resort:
             return [common] * count
         return () if any(each is None for each in dtypes[:count]) else [*[None] * count, *[common] * count]
+    if name == "amp_cast" and dtypes[0] is not None and dtypes[0] not in FLOAT_DTYPES:
+        return [dtypes[0]] * 2
     if "BatchNorm" in name:
         data = _first([dtypes[0], dtypes[count]])
         wide = None if data is None else np.promote_types(data, float32)

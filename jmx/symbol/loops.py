@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -82,7 +83,7 @@ class Foreach(ControlFlow):
         (_, states, carry), stacks = jax.lax.scan(step, start, data)
         return lowering.finish([*stacks, *states], carry)
 
-    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+    def interpret(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
         def step(rows: list[Any], states: list[Any]) -> tuple[list[Any], list[Any]]:
             outputs = self.step.run(dict(enumerate([*rows, *states, *arrays[self.states.stop :]])), ctx)
             return outputs[: self.stacked], outputs[self.stacked :]
@@ -143,7 +144,8 @@ class WhileLoop(ControlFlow):
         def as_scan(arrays: Sequence[Array], words: Array, carry: Carry) -> Any:
             start, blanks = begin(arrays, words, carry)
 
-            @jax.checkpoint  # Or `cond` would keep a copy of the captured weights for every step.
+            # Without the checkpoint, `cond` would keep a copy of the captured weights for every step.
+            @functools.partial(jax.checkpoint, prevent_cse=False)
             def step(looped: Any, _: None) -> Any:
                 return jax.lax.cond(
                     looped[0], lambda: advance(arrays, words, *looped[1:]), lambda: (looped, blanks)
@@ -174,7 +176,7 @@ class WhileLoop(ControlFlow):
         loop = as_while if self.length else as_scan
         return lowering.finish(*loop(list(arrays), lowering.words, lowering.start))
 
-    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+    def interpret(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
         def step(*states: Any) -> tuple[list[Any], list[Any]]:
             outputs = self.step.run(self._with_states(arrays, states), ctx)
             return outputs[: self.stacked], outputs[self.stacked :]
@@ -232,7 +234,7 @@ class Cond(ControlFlow):
             *jax.lax.cond(_truth(test), lambda: branch(self.parts[1]), lambda: branch(self.parts[2]))
         )
 
-    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+    def interpret(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
         inputs = dict(enumerate(arrays))
         return self.parts[1 if self.parts[0].run(inputs, ctx)[0] else 2].run(inputs, ctx)
 

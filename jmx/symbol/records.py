@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from jmx.base import MXNetValueError, as_mxnet_error
 from jmx.formats.symbol_json import GraphRecord, NodeRecord, Reference
+from jmx.ops import OPERATORS
 from jmx.symbol.nodes import (
     HIDDEN_KEYS,
     Entry,
@@ -20,8 +21,8 @@ from jmx.symbol.nodes import (
 )
 from jmx.util import is_np_shape
 
-#: No attribute may ask for more outputs of one node than this.
-MOST_OUTPUTS = 1 << 17
+#: The attributes of a file may ask for no more outputs than this, all together.
+MOST_OUTPUTS = 1 << 20
 
 #: MXNet counts these operators' working arrays among their outputs, though no Symbol shows them.
 _STORED_OUTPUTS = {
@@ -57,6 +58,26 @@ def without_amp_casts(heads: Heads) -> Heads:
 
 
 def from_record(graph: GraphRecord) -> Heads:
+    if not (count := _claimed_outputs(graph)) <= MOST_OUTPUTS:
+        raise MXNetValueError(f"its nodes claim {count:.0f} outputs, past the limit of {MOST_OUTPUTS}")
+    return _graph(graph)
+
+
+def _claimed_outputs(graph: GraphRecord) -> float:
+    total = 0.0
+    for node in graph.nodes:
+        total += sum(map(_claimed_outputs, node.subgraphs))
+        for key in (
+            node.attrs.keys() & {"num_outputs", "sections", "num_weights"} if node.op != "null" else ()
+        ):
+            try:
+                total += abs(float(node.attrs[key]))
+            except ValueError:
+                raise MXNetValueError(f"node {node.name!r}: {key} must be a number") from None
+    return total
+
+
+def _graph(graph: GraphRecord) -> Heads:
     nodes: list[Node] = []
     for record in graph.nodes:
         try:
@@ -64,6 +85,14 @@ def from_record(graph: GraphRecord) -> Heads:
         except Exception as cause:
             raise as_mxnet_error(cause, f"node {record.name!r}: {cause}") from None
     return tuple(_entries(graph.heads, nodes))
+
+
+def _current_name(name: str) -> str:
+    """Old files spell arithmetic as `_RDivScalar` or `_Not_Equal`."""
+    if name in OPERATORS:
+        return name
+    current = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return current if name.startswith("_") and current in OPERATORS else name
 
 
 def _entries(references: Sequence[Reference], nodes: Sequence[Node]) -> list[Entry]:
@@ -81,9 +110,6 @@ def _node(record: NodeRecord, inputs: list[Entry], graph: GraphRecord) -> Node:
         if "__shape__" in attrs and is_np_shape() and not graph.is_np_shape:
             attrs["__shape__"] = re.sub(r"\b0\b", "-1", attrs["__shape__"]).replace("()", "None")
         return Node(None, record.name, attrs)
-    for key in ("num_outputs", "sections", "num_weights"):
-        if key in attrs and not float(attrs[key]) <= MOST_OUTPUTS:
-            raise MXNetValueError(f"{key}={attrs[key]} is past the limit of {MOST_OUTPUTS}")
     if graph.version < 905 and record.op in ("argmax", "argmin") and attrs.get("axis") == "-1":
         del attrs["axis"]  # Then the default, and the way to say "all".
     # Old files set an input's attribute on its operator, as in `gamma_lr_mult`.
@@ -93,8 +119,8 @@ def _node(record: NodeRecord, inputs: list[Entry], graph: GraphRecord) -> Node:
         for hidden in HIDDEN_KEYS
         if key.endswith(f"_{hidden}")
     ]
-    subgraphs = [from_record(each._replace(is_np_shape=graph.is_np_shape)) for each in record.subgraphs]
-    op = find_operator(record.op, attrs, subgraphs)
+    subgraphs = [_graph(each._replace(is_np_shape=graph.is_np_shape)) for each in record.subgraphs]
+    op = find_operator(_current_name(record.op), attrs, subgraphs)
     names = op.input_names(parsed(op, attrs), len(inputs))
     if graph.version < 900 and op.aux:  # Auxiliary states were no inputs yet.
         inputs += [Entry(Node(None, f"{record.name}_{key}", {})) for key in names[len(inputs) :]]

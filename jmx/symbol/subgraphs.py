@@ -12,6 +12,8 @@ import numpy as np
 
 from jmx.base import MXNetValueError
 from jmx.engine.cache import BoundedCache
+from jmx.engine.state import state
+from jmx.ndarray import tape
 from jmx.ops import Environment
 from jmx.ops.attributes import Array, DType, parser_for
 from jmx.ops.bespoke import Bespoke, PartialShape
@@ -105,6 +107,13 @@ class Tie(NamedTuple):
     stacked: bool = False
 
 
+class _Reach(tape.Node):
+    """Passes gradients through, and also reaches the inputs that no step read, so that theirs become zeros."""
+
+    def pull(self, heads: dict[int, tape.Taped], create_graph: bool) -> Sequence[tape.Taped | None]:
+        return [heads.get(index) for index in range(len(self.links))]
+
+
 class ControlFlow(Bespoke):
     """An operator that runs `parts`. It lowers to `lax`, but runs as Python if a subgraph holds Python."""
 
@@ -132,6 +141,18 @@ class ControlFlow(Bespoke):
 
     def lower(self, arrays: Sequence[Array], environment: Environment) -> list[Array]:
         raise NotImplementedError
+
+    def interpret(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+        """The outputs for NDArrays, by Python's own control flow."""
+        raise NotImplementedError
+
+    def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
+        outputs = self.interpret(arrays, ctx)
+        if state.recording and (links := tape.links_of([*outputs, *arrays])):
+            node = _Reach(links)
+            for index, output in enumerate(outputs):
+                output._link = node, index
+        return outputs
 
     def input_ties(self, stacked: Sequence[int] = ()) -> list[Tie]:
         return [

@@ -24,6 +24,7 @@ from jmx.context import Context, current_context
 from jmx.formats import symbol_json
 from jmx.formats.atomic import atomic_write
 from jmx.formats.errors import FormatError, open_binary
+from jmx.ndarray import NDArray
 from jmx.ops import OPERATORS, Operator, calling
 from jmx.symbol import composition, inference, records
 from jmx.symbol.arithmetic import Arithmetic
@@ -422,8 +423,8 @@ def function_for(op: Operator, name: str) -> Callable[..., Any]:
     ) -> Symbol:
         if out is not None:
             raise MXNetTypeError(f"{op.name}: a Symbol cannot be written to, so there is no `out`")
-        for arg in args:
-            if hasattr(arg, "asnumpy") and not is_symbol(arg):
+        for arg in (*args, *kwargs.values()):
+            if isinstance(arg, NDArray):
                 raise MXNetTypeError(f"{op.name}: a graph cannot hold an NDArray; make it a variable")
         inputs, named, attrs = calling.split_arguments(op, args, kwargs, is_symbol)
         return apply(op, inputs, attrs, name, named=named, attr=attr, hint=hint)
