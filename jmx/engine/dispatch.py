@@ -137,7 +137,7 @@ def _run_transformed(call: Call, values: Sequence[Value], scalars: Sequence[Any]
         outputs, updates = call.evaluate(arrays, scalars, jnp, Rng, unchecked)
     except Exception as cause:
         raise call.error(cause, arrays) from None
-    results = [
+    results: list[Value] = [
         InnerValue(array_type(each.shape, each.dtype, ctx), each) for each in (*outputs, *updates.values())
     ]
     return results, tuple(updates)

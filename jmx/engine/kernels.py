@@ -12,6 +12,7 @@ import numpy as np
 
 from jmx.base import MXNetError, MXNetTypeError, bfloat16
 from jmx.context import Context
+from jmx.engine.allocator import keep_scratch
 from jmx.engine.cache import BoundedCache
 from jmx.engine.calls import Call
 from jmx.engine.checks import Condition, Requirements
@@ -151,8 +152,12 @@ def compile_for(
     jitted = jax.jit(
         function, out_shardings=[each.sharding for each in results], donate_argnums=tuple(donated)
     )
-    on_cpu = next(iter(results[0].sharding.device_set)).platform == "cpu"
-    return jitted.lower(*arguments).compile(COMPILER_OPTIONS if on_cpu else None)
+    lowered = jitted.lower(*arguments)
+    if next(iter(results[0].sharding.device_set)).platform != "cpu":
+        return lowered.compile()
+    compiled: Any = lowered.compile({**COMPILER_OPTIONS})
+    keep_scratch(compiled.memory_analysis().temp_size_in_bytes)
+    return compiled
 
 
 _kernels = BoundedCache(8192)

@@ -101,7 +101,9 @@ def _outside(index: Any, axis: int, shape: Shape) -> MXNetIndexError:
 def select(key: Any, shape: Shape) -> Selection:
     """Check `key` against `shape`, and work out what it selects."""
     items = _items(key, shape)
-    starts, spans, pattern, arrays, result = [], [], [], [], []
+    starts: list[int] = []
+    pattern: list[Any] = []
+    spans, arrays, result = [], [], []
     offset, contiguous, wide = 0, True, False
     for item in items:
         if item is None or item is Ellipsis:
@@ -245,37 +247,36 @@ def _fitted_shape(source: Handle, shape: Shape) -> Shape:
 
 
 def set_item(array: Handle, key: Any, value: Any) -> None:
-    shape = array._type.shape
     if type(key) is slice and key == _EVERYTHING:
         return overwrite(array, value)
-    if type(key) is int and len(shape) > 1 and 0 <= key < shape[0]:
-        selected, offset = shape[1:], key * math.prod(shape[1:])
-        selection = None
-    else:
-        selection = select(key, shape)
-        selected, offset = selection.shape, selection.offset  # type: ignore[assignment]
+    shape = array._type.shape
+    # Writing a row is so common that it skips `select` wherever it can.
+    selection = None if type(key) is int and len(shape) > 1 and 0 <= key < shape[0] else select(key, shape)
+    selected = shape[1:] if selection is None else selection.shape
     source = _source(array, value)
-    fitted = source._type.shape if source._type.shape == selected else _fitted_shape(source, selected)
-    if offset is not None and math.prod(selected) == array._type.size:
+    fitted = selected if source._type.shape == selected else _fitted_shape(source, selected)
+    if (
+        shape[0] == 1
+        if selection is None
+        else selection.offset == 0 and math.prod(selected) == math.prod(shape)
+    ):
         return overwrite(array, view(invoke(_FIT, [source], {"shape": selected}), 0, shape))
     if state.recording:
         check_writable(array, partly=tape.links_of([source]) is not None)
-    indices = [each._value for each in selection.arrays if isinstance(each, Handle)] if selection else []
+    pending = [each._value for each in selection.arrays if isinstance(each, Handle)] if selection else []
     data = source._value
-    if array._writes_on_host([data, *indices]):
-        if indices:
-            selection = select(
-                tuple(each.asnumpy() if isinstance(each, Handle) else each for each in selection.key), shape
-            )
-        host = np.asarray(data.force("a write to part of a large array")).reshape(fitted)
-        array._host_array()[selection.key if selection else key] = host
-        return None
-    selection = selection or select(key, shape)
-    inputs = [
-        array._value,
-        source._view(0, fitted)._value,
-        *(each._value for each in _index_inputs(array, selection)),
-    ]
-    call, _ = bind(_ASSIGN, {"spans": selection.spans, "pattern": selection.pattern})
-    array._write(dispatch.run(call, inputs, (), array._type.ctx)[0][0], partial=True)
+    if not array._writes_on_host([data, *pending]):
+        return _record_write(array, selection or select(key, shape), source._view(0, fitted))
+    if selection is not None:
+        key = selection.key
+        if pending:
+            key = select(tuple(np.asarray(k) if isinstance(k, Handle) else k for k in key), shape).key
+    host = np.asarray(data.force("a write to part of a large array")).reshape(fitted)
+    array._host_array()[key] = host
     return None
+
+
+def _record_write(array: Handle, selection: Selection, source: Handle) -> None:
+    call, _ = bind(_ASSIGN, {"spans": selection.spans, "pattern": selection.pattern})
+    values = [each._value for each in (array, source, *_index_inputs(array, selection))]
+    array._write(dispatch.run(call, values, (), array._type.ctx)[0][0], partial=True)

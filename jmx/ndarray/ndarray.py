@@ -225,7 +225,7 @@ class NDArray(Arithmetic):
         return self.to_jax().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self.to_jax().__dlpack_device__()
+        return self.to_jax().__dlpack_device__()  # type: ignore[attr-defined]
 
     def to_dlpack_for_read(self) -> Any:
         """A DLPack capsule of the current contents, which its consumer must not change."""

@@ -146,5 +146,10 @@ for _name, _test in {
     "logical_or": "an operand is not 0",
     "logical_xor": "just one operand is 0",
 }.items():
-    _rule = _ufunc(_name.replace("lesser", "less"), f"1 where {_test} and otherwise 0, in the input's dtype.")
-    _register(_rule, [f"_{_name}"], [f"broadcast_{_name}"], f"_{_name}_scalar")
+    _doc = f"1 where {_test} and otherwise 0, in the input's dtype."
+    _register(
+        _ufunc(_name.replace("lesser", "less"), _doc),
+        [f"_{_name}"],
+        [f"broadcast_{_name}"],
+        f"_{_name}_scalar",
+    )

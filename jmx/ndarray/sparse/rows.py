@@ -61,6 +61,6 @@ def on_rows(grad: NDArray, written: Any, update: Callable[[NDArray, Any], Any]) 
         leaves[i] = NDArray(constant(read_rows(array, rows), array.context))
     # On the host, as each step has another number of rows, which XLA would compile for.
     with engine.host_mode():
-        update(NDArray(constant(stored.values, grad.context)), structure.unflatten(leaves))
+        update(NDArray(constant(stored.values, grad.context)), jax.tree.unflatten(structure, leaves))
     for i, array in arrays.items():
         write_rows(array, rows, dispatch.read(leaves[i]._value))

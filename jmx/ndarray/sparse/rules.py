@@ -88,7 +88,7 @@ def _on_the_union(call: Operands) -> Sparse | None:
 
 
 @rule("elemwise_mul", "broadcast_mul", "broadcast_div")
-def _scaling(call: Operands) -> Sparse | None:
+def _scaling(call: Operands) -> Sparse | np.ndarray | None:
     """What is not stored stays zero, even where it is divided by zero."""
     dividing = call.op.name == "broadcast_div"
     if _alike(call):
