@@ -59,7 +59,7 @@ class Context(metaclass=ScopeType):
 
     def sharding(self, shape: tuple[int, ...]) -> jax.sharding.Sharding:
         """How an array of `shape` is laid out here."""
-        return jax.sharding.SingleDeviceSharding(self.device)
+        return jax.sharding.make_single_device_sharding(self.device)
 
     def empty_cache(self) -> None:
         """A hint that has no effect: XLA manages its own pool."""
