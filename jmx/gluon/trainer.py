@@ -149,7 +149,9 @@ class Trainer:
         self._params_to_init = [each for each in self._params_to_init if not each._data]
 
     def _connect(self) -> None:
-        if not self._kv_initialized:
+        # `reset_ctx` may have spread parameters that needed no store at first.
+        spread = self._path.store is None and self._params and len(self._params[0]._data or ()) > 1
+        if not self._kv_initialized or (spread and self._kvstore_params["kvstore"]):
             self._init_kvstore()
         if self._params_to_init:
             self._init_params()

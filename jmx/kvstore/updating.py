@@ -118,9 +118,12 @@ class UpdatePath:
 
     def _update(self, indices: Sequence[Key], weights: Replicas, grads: Replicas) -> None:
         by_device = list(zip(*weights))
+        if not by_device:
+            return
+        del self.updaters[len(by_device) :]
         while len(self.updaters) < len(by_device):
             self.updaters.append(self.updaters[0].replica(len(self.updaters)))
-        update_replicas(self.updaters[: len(by_device) or 1], indices, list(zip(*grads)), by_device)
+        update_replicas(self.updaters, indices, list(zip(*grads)), by_device)
 
     def save_states(self, fname: Path, dump_optimizer: bool = False) -> None:
         """Write the optimizer's states and counts, and with `dump_optimizer` its settings too."""

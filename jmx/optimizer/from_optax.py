@@ -100,10 +100,11 @@ class _OptaxUpdater(Updater):
 
     def _update(self, indices: Sequence[Key], grads: Sequence[NDArray], weights: Sequence[NDArray]) -> None:
         optimizer, chosen = self.optimizer, tuple(indices)
-        if chosen not in self._plans or not self.states_synced:
-            self.states = self.sync_state_context(self.states, weights[0].context)
+        ctx = weights[0].context
+        if chosen not in self._plans or self.states_synced.get(_SHARED) is not ctx:
+            self.states = self.sync_state_context(self.states, ctx)
             self._plans.setdefault(chosen, self._plan(chosen, weights))
-            self.states_synced[_SHARED] = True
+            self.states_synced[_SHARED] = ctx
         call, places = self._plans[chosen]
         optimizer._update_count(indices)
         for label, leaf in self.states.get(_SHARED, {}).items():

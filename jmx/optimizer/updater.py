@@ -28,8 +28,8 @@ class Updater:
     def __init__(self, optimizer: Optimizer) -> None:
         self.optimizer = optimizer
         self.states: dict[Key, State] = {}
-        #: Which states are known to be on their weight's context.
-        self.states_synced: dict[Key, bool] = {}
+        #: The context that each state is known to be on.
+        self.states_synced: dict[Key, Context] = {}
         #: By the first index of an update.
         self._groupings: dict[Key, _Grouping] = {}
 
@@ -45,13 +45,14 @@ class Updater:
     def _states_of(self, indices: Sequence[Key], weights: Sequence[NDArray]) -> list[State]:
         states, synced = self.states, self.states_synced
         for index, weight in zip(indices, weights, strict=True):
+            ctx = weight._type.ctx
             if index not in states:
                 states[index] = self.optimizer.create_state_multi_precision(index, weight)
-            elif synced.get(index):
+            elif synced.get(index) is ctx:
                 continue
             else:
-                states[index] = self.sync_state_context(states[index], weight.context)
-            synced[index] = True
+                states[index] = self.sync_state_context(states[index], ctx)
+            synced[index] = ctx
         return [states[index] for index in indices]
 
     def _groups_of(self, indices: Sequence[Key], weights: Sequence[NDArray]) -> list[Group]:

@@ -105,6 +105,16 @@ def test_setting_weights_on_many_devices_keeps_the_momentum():
     assert values(parameter.list_data()) == [7, 7]
 
 
+@pytest.mark.parametrize("optimizer", ["adam", "user's"])
+def test_training_goes_on_when_the_parameters_move_to_other_devices(optimizer):
+    parameters, trainer = programs.make_trainer(mx, OPTIMIZERS[optimizer]())
+    for step, contexts in enumerate([mx.cpu(0), [mx.cpu(1), mx.cpu(2)], mx.cpu(3), [mx.cpu(0), mx.cpu(1)]]):
+        parameters.reset_ctx(contexts)
+        moved = programs.train(mx, parameters, trainer, [step])
+    stayed = programs.train(mx, *programs.make_trainer(mx, OPTIMIZERS[optimizer]()), range(4))
+    np.testing.assert_allclose(moved[0], stayed[0], 1e-5, 1e-6)
+
+
 def test_summed_gradients_can_be_changed_between_the_halves_of_a_step():
     parameter, trainer = two_replicas(update_on_kvstore=False)
     backward(parameter.list_data())

@@ -16,7 +16,10 @@ import jmx as mx
 from jmx import cluster
 
 WORKER = pathlib.Path(__file__).with_name("worker.py")
-ENVIRONMENT = os.environ | {"JAX_NUM_CPU_DEVICES": "2"}
+ENVIRONMENT = os.environ | {
+    "JAX_NUM_CPU_DEVICES": "2",
+    "PYTHONPATH": str(pathlib.Path(mx.__file__).parents[1]),
+}
 TIMEOUT = 240
 
 
@@ -69,6 +72,17 @@ def test_launch_ends_all_workers_when_one_fails():
     assert job.returncode == 1
     assert "[1] KeyError: 'no such batch'" in job.stderr
     assert "worker 1 ended with status 1" in job.stderr
+
+
+@pytest.mark.slow
+def test_launch_passes_sigterm_on_so_that_workers_can_save():
+    command = [sys.executable, "-m", "jmx", "launch", "-n", "2", WORKER, "save_when_stopped"]
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as job:
+        ready = (line for line in job.stdout if "ready" in line)
+        next(ready), next(ready)
+        job.terminate()
+        assert sorted(job.stdout) == ["[0] saved\n", "[1] saved\n"]
+    assert job.returncode == 143
 
 
 @pytest.mark.slow

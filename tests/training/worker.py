@@ -104,5 +104,11 @@ def one_fails():
     time.sleep(600)
 
 
+def save_when_stopped():
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(print("saved")))
+    print("ready")
+    time.sleep(600)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]]()
