@@ -21,6 +21,7 @@ from jmx.ndarray import NDArray, tape
 from jmx.ndarray.creation import zeros
 from jmx.ndarray.indexing import overwrite
 from jmx.operator.python_operator import keeping
+from jmx.symbol import storage
 from jmx.symbol.graph import Graph
 from jmx.symbol.nodes import Node, is_loss
 from jmx.symbol.shape_rules import is_complete
@@ -87,7 +88,7 @@ class Executor:
         return view
 
     def _new_outputs(self) -> list[NDArray]:
-        """Zeros of the outputs' types. One whose shape depends on data is empty until `forward`."""
+        """Dense zeros of the outputs' types. One whose shape depends on data is empty until `forward`."""
         listing = self._graph.listing
         shapes, dtypes = self._graph.infer([each._type for each in self._inputs])
         return [
@@ -119,10 +120,10 @@ class Executor:
         record = self._wants_gradients and (self._is_train or self._graph.is_split)
         results = self._run(self._inputs, record, self._monitor)
         for index, (output, result) in enumerate(zip(self.outputs, results)):
-            if output._type is result._type:
+            if output._type is result._type and output.stype == result.stype:
                 output._write(result._value)
             else:
-                self.outputs[index] = NDArray(result._value)
+                self.outputs[index] = type(result)(result._value)
         self._taped = results if record else None
         return self.outputs
 
@@ -296,12 +297,12 @@ def _graph_of(symbol: Symbol, group2ctx: Groups) -> Graph:
 
 
 def _within(array: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """An array of `shape` on the leading elements of `array`, or a new one if those are too few."""
+    """An array of `shape` on the leading elements of `array`, or a new one if those are too few or sparse."""
     if shape == array.shape:
         return array
-    return (
-        array._view(0, shape) if math.prod(shape) <= array.size else zeros(shape, array.context, array.dtype)
-    )
+    if math.prod(shape) <= array.size and array.stype == "default":
+        return array._view(0, shape)
+    return zeros(shape, array.context, array.dtype, array.stype)
 
 
 def _in_order(what: str, arrays: Any, names: Sequence[str], optional: bool = False) -> list[Any]:
@@ -341,22 +342,28 @@ class Sharing(NamedTuple):
     names: frozenset[str]
     buffer: dict[str, NDArray] | None
 
-    def array(self, kind: str, name: str, shape: Any, ctx: Context, dtype: Any) -> NDArray:
+    def array(self, kind: str, name: str, shape: Any, ctx: Context, dtype: Any, stype: str) -> NDArray:
         """The array of `kind` (arg, grad or aux) for a variable."""
-        if self.executor is not None and (kind == "aux" or name in self.names):
+        is_parameter = kind == "aux" or name in self.names
+        if self.executor is not None and is_parameter:
             array = getattr(self.executor, f"{kind}_dict").get(name)
             if array is not None:
-                if (array.shape, array._type.dtype) != (shape, dtype):
+                if (array.shape, array.dtype) != (shape, dtype):
                     raise MXNetValueError(
                         f"cannot share {name}: it is {array._type}, not {dtype}{list(shape)}"
                     )
                 return array
-        if self.buffer is None or kind == "aux" or name in self.names:
-            return zeros(shape, ctx, dtype)
+        if self.buffer is None or is_parameter:
+            return zeros(shape, ctx, dtype, stype)
         key = name if kind == "arg" else f"grad of {name}"
         array = self.buffer.get(key)
-        if array is None or (array.shape, array.context, array._type.dtype) != (shape, ctx, dtype):
-            array = self.buffer[key] = zeros(shape, ctx, dtype)
+        if array is None or (array.shape, array.context, array.dtype, array.stype) != (
+            shape,
+            ctx,
+            dtype,
+            stype,
+        ):
+            array = self.buffer[key] = zeros(shape, ctx, dtype, stype)
         return array
 
 
@@ -365,24 +372,28 @@ def allocate(
     ctx: Context,
     shapes: Mapping[str, Any],
     dtypes: Mapping[str, Any],
+    stypes: Mapping[str, str],
     grad_req: Any,
     group2ctx: Groups,
     sharing: Sharing,
 ) -> Executor:
-    """`Symbol.simple_bind`. Shapes and dtypes of variables that the Symbol lacks are ignored, as in MXNet."""
+    """`Symbol.simple_bind`. What is given for variables that the Symbol lacks is ignored, as in MXNet."""
     graph = _graph_of(symbol, group2ctx)
     listing, present = graph.listing, set(graph.input_names)
-    found = symbol._infer(*({k: v for k, v in given.items() if k in present} for given in (shapes, dtypes)))
-    requests = _requests(grad_req, symbol.list_arguments())
+    all_shapes, all_dtypes = symbol._infer(
+        *({k: given[k] for k in given.keys() & present} for given in (shapes, dtypes))
+    )
+    requests, stored = _requests(grad_req, symbol.list_arguments()), storage.variable_stypes(listing, stypes)
 
-    def arrays(kind: str, slots: Sequence[int]) -> dict[str, NDArray]:
-        return {
-            node.name: sharing.array(
-                kind, node.name, found[0][slot], graph.places.get(node, ctx), found[1][slot]
-            )
-            for slot in slots
-            if (node := listing.variables[slot]) and (kind != "grad" or requests[node.name] != "null")
-        }
+    def arrays(kind: str, slots: Iterable[int], stypes: Sequence[str]) -> dict[str, NDArray]:
+        found = {}
+        for slot in slots:
+            node = listing.variables[slot]
+            layout = all_shapes[slot], graph.places.get(node, ctx), all_dtypes[slot], stypes[slot]
+            found[node.name] = sharing.array(kind, node.name, *layout)
+        return found
 
-    args, grads = arrays("arg", listing.arguments), arrays("grad", listing.arguments)
-    return Executor(symbol, ctx, args, grads, requests, arrays("aux", listing.aux), group2ctx)
+    wanted = [slot for slot in listing.arguments if requests[graph.input_names[slot]] != "null"]
+    grads = arrays("grad", wanted, storage.gradient_stypes(listing, stored))
+    args, aux = arrays("arg", listing.arguments, stored), arrays("aux", listing.aux, stored)
+    return Executor(symbol, ctx, args, grads, requests, aux, group2ctx)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jmx.base import MXNetValueError
+from jmx.ndarray import wide
 from jmx.ndarray.invocation import invoke
 from jmx.ndarray.ndarray import NDArray
 from jmx.ndarray.nesting import as_arguments, iteration_limit, leaves, nested_like, split_step
@@ -17,13 +18,13 @@ def _rows(array: NDArray) -> Sequence[NDArray]:
     if len(array) < 2:
         return list(array)
     attrs = {"num_outputs": len(array), "axis": 0, "squeeze_axis": array.ndim > 1}
-    return invoke(OPERATORS["SliceChannel"], [array], attrs)
+    return wide.call(OPERATORS["SliceChannel"], [array], attrs)
 
 
 def _stacked(steps: Sequence[Sequence[NDArray]], role: str) -> list[NDArray]:
     if len({tuple((each.shape, each.dtype) for each in outputs) for outputs in steps}) > 1:
         raise MXNetValueError(f"{role}: every step must give outputs of the same number, shapes and dtypes")
-    return [invoke(OPERATORS["stack"], column, {}) for column in zip(*steps)]
+    return [wide.call(OPERATORS["stack"], column, {"axis": 0})[0] for column in zip(*steps)]
 
 
 def _padded(array: NDArray, length: int) -> NDArray:

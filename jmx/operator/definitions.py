@@ -69,7 +69,7 @@ class CustomOpProp:
         return in_type, [first] * len(self.list_outputs()), [first] * len(self.list_auxiliary_states())
 
     def infer_storage_type(self, in_stype: list[str]) -> tuple[list[str], ...]:
-        """As `infer_shape`, for storage types. jmx's arrays are all dense, so it never asks."""
+        """As `infer_shape`, for storage types."""
         return (
             in_stype,
             ["default"] * len(self.list_outputs()),
@@ -84,7 +84,7 @@ class CustomOpProp:
         igrad_stype: list[str],
         aux_stype: list[str],
     ) -> tuple[list[str], ...]:
-        """As `infer_storage_type`, for backward."""
+        """A hint: `in_grad` is dense, and each gradient takes the storage type of the buffer that it goes to."""
         groups = ograd_stype, in_stype, out_stype, igrad_stype, aux_stype
         return tuple(["default"] * len(each) for each in groups)
 

@@ -107,12 +107,10 @@ class PythonOperator(Bespoke):
             return ()  # It may need shapes that are yet to come.
 
     def infer_dtypes(self, dtypes: Sequence[DType | None]) -> Sequence[DType]:
-        given = dtypes[: self._arguments]
-        if given and (first := given[0]) is None:
+        given = [None if each is None else each.type for each in dtypes[: self._arguments]]
+        if given and given[0] is None:
             return ()
-        return [
-            as_dtype(each) for each in self._asked("infer_type", [(each or first).type for each in given])
-        ]  # type: ignore[union-attr]
+        return [as_dtype(each) for each in self._asked("infer_type", [each or given[0] for each in given])]
 
     def _output_types(self, inputs: Sequence[Any]) -> list[tuple[tuple[int, ...], DType]]:
         if len(inputs) != len(self._names):
@@ -122,6 +120,11 @@ class PythonOperator(Bespoke):
             if shape != array.shape:
                 raise MXNetValueError(f"{self.op_type}: {name} must have shape {shape}, not {array.shape}")
         return list(zip(shapes, self.infer_dtypes([np.dtype(each.dtype) for each in inputs])))[len(inputs) :]
+
+    def _output_stypes(self, arrays: Sequence[NDArray]) -> list[str]:
+        return self._asked("infer_storage_type", [each.stype for each in arrays[: self._arguments]])[
+            len(arrays) :
+        ]
 
     # Running on NDArrays
 
@@ -140,7 +143,10 @@ class PythonOperator(Bespoke):
 
     def _forward(self, arrays: Sequence[NDArray], ctx: Context, train: bool) -> _Pass:
         with autograd.pause(train):
-            outputs = [creation.zeros(shape, ctx, dtype) for shape, dtype in self._output_types(arrays)]
+            types, stypes = self._output_types(arrays), self._output_stypes(arrays)
+            outputs = [
+                creation.zeros(shape, ctx, dtype, stype) for (shape, dtype), stype in zip(types, stypes)
+            ]
             inputs = [each.copy() for each in arrays[: self._arguments]]
             aux = [each.detach() for each in arrays[self._arguments :]]
             instance = self._instance(inputs, ctx)
@@ -170,7 +176,7 @@ class PythonOperator(Bespoke):
     def run(self, arrays: Sequence[Any], ctx: Any) -> list[Any]:
         done, arguments = self._forward(arrays, ctx, state.training), arrays[: self._arguments]
         wanted = [bool(link) for link in tape.links_of(arguments) or ()]
-        outputs = [NDArray(each._value) for each in done.outputs]
+        outputs = [type(each)(each._value) for each in done.outputs]
         return autograd.with_backward(
             self.op_type, arguments, outputs, lambda *heads: self._backward(done, heads, wanted)
         )
@@ -187,7 +193,7 @@ class PythonOperator(Bespoke):
         def adopted(values: Sequence[Array]) -> list[NDArray]:
             return [creation.array(np.asarray(each), cpu(), each.dtype) for each in values]
 
-        def forward(values: Sequence[Array], keep: bool) -> tuple[list[np.ndarray], np.ndarray]:
+        def forward(values: Sequence[Array], keep: bool) -> tuple[list[np.ndarray], np.int32]:
             with host_mode():
                 done, ticket = self._forward(adopted(values), cpu(), train), next(_tickets) % 2**31
                 if keep:

@@ -7,6 +7,7 @@ from jmx.symbol import image as image
 from jmx.symbol import linalg as linalg
 from jmx.symbol import op as op
 from jmx.symbol import random as random
+from jmx.symbol import sparse as sparse
 from jmx.symbol.creation import Group as Group
 from jmx.symbol.creation import Variable as Variable
 from jmx.symbol.creation import var as var

@@ -12,14 +12,13 @@ from jmx.ndarray.functions import Composites
 from jmx.symbol import composition
 from jmx.symbol.arithmetic import binary
 from jmx.symbol.nodes import Node, as_text, is_annotation
+from jmx.symbol.storage import STYPES
 from jmx.symbol.symbol import Symbol, lookup
 
 __all__ = [
     "Group", "Variable", "arange", "eye", "full", "histogram", "hypot", "linspace", "maximum", "minimum",
     "ones", "pow", "power", "split_v2", "var", "zeros",
 ]  # fmt: skip
-
-_STORAGE_FLAGS = {"default": 0, "row_sparse": 1, "csr": 2}
 
 
 def var(
@@ -43,15 +42,15 @@ def var(
     for key in kwargs:
         if not is_annotation(key):
             raise MXNetValueError(f"var has no argument {key!r}; an attribute of your own is spelt __{key}__")
-    if stype not in (None, *_STORAGE_FLAGS):
-        raise MXNetValueError(f"stype must be one of {', '.join(_STORAGE_FLAGS)}, not {stype!r}")
+    if stype not in (None, *STYPES):
+        raise MXNetValueError(f"stype must be one of {', '.join(STYPES)}, not {stype!r}")
     facts = {
         "__shape__": shape,
         "__lr_mult__": lr_mult,
         "__wd_mult__": wd_mult,
         "__dtype__": None if dtype is None else DTYPE_FLAGS[as_dtype(dtype)],
         "__init__": init if init is None or isinstance(init, str) else init.dumps(),
-        "__storage_type__": _STORAGE_FLAGS.get(stype or ""),
+        "__storage_type__": stype and STYPES.index(stype),
         **kwargs,
     }
     attrs = {key: as_text(key, value) for key, value in facts.items() if value is not None}

@@ -17,7 +17,7 @@ from jmx.engine.state import changed, under_transformation
 from jmx.ops import Environment
 from jmx.ops.attributes import Array
 from jmx.ops.rng import Rng
-from jmx.symbol import inference, stages
+from jmx.symbol import inference, shortcuts, stages
 from jmx.symbol.nodes import Entry, Listing, Node, rebuilt
 from jmx.symbol.shape_rules import is_complete, shown
 from jmx.symbol.stages import Fused, Single, Stage
@@ -38,7 +38,7 @@ class Graph:
 
     A call follows autograd's modes, goes on the tape, and writes auxiliary states in place. It is one call to
     the engine, unless a node runs Python, has a shape that depends on data, or is placed by `groups`, which
-    maps the nodes' `ctx_group` attributes to contexts.
+    maps the nodes' `ctx_group` attributes to contexts. With sparse arrays it goes node by node.
     """
 
     #: Set by mixed precision: given a graph and its inputs' dtypes, the graph to run in its place.
@@ -54,7 +54,7 @@ class Graph:
         #: Which of `rng`, `train` and `require` the nodes ask for.
         self.needs = stages.needs_of(steps)
         #: Whether some node cannot be part of a compiled program.
-        self.is_split = any(stages.runs_alone(step.node.op) for step in steps)
+        self.is_split = any(stages.runs_alone(step.node) for step in steps)
         #: The most operator calls that running it as Python could take.
         self.python_calls = sum(stages.python_calls(step.node.op) for step in steps)
         self._starts_as_python = len(steps) < self.python_calls <= _MOST_PYTHON_CALLS
@@ -71,6 +71,9 @@ class Graph:
     ) -> list[Any]:
         """The outputs. `ctx` is where a graph with no inputs runs. To `watch` makes it run node by node."""
         self._check_count(arrays)
+        if self._quicker is not None and not (watch or tap):
+            graph, order = self._quicker
+            return graph([arrays[position] for position in order], ctx)
         if self._open:
             return self._closed_for([array._type for array in arrays])(arrays, ctx, watch, tap)
         if Graph.rewrite is not None and not self._is_rewritten:
@@ -82,7 +85,8 @@ class Graph:
             with changed(stages.mode, python=True):
                 return self(arrays, ctx, watch, tap)
         slots = dict(enumerate(arrays))
-        for stage in self._singles if watch or tap or stages.mode.python else self._stages:
+        sparse = any(array.stype != "default" for array in arrays)
+        for stage in self._singles if watch or tap or sparse or stages.mode.python else self._stages:
             inputs = [slots[slot] for slot in stage.sources]
             if self._groups:
                 inputs = [each.as_in_context(stage.ctx or ctx) for each in inputs]
@@ -111,6 +115,10 @@ class Graph:
         self, arrays: Sequence[Array], key: jax.Array | None = None, train: bool = False
     ) -> tuple[list[Array], dict[int, Array]]:
         """`evaluate` on JAX arrays, for use under `jax.jit`, `grad` and `vmap`. Draws come from `key`."""
+        if self._quicker is not None:
+            graph, order = self._quicker
+            outputs, updates = graph.pure([arrays[position] for position in order], key, train)
+            return outputs, {order[position]: new for position, new in updates.items()}
         draws = key is not None and "rng" in self.needs
         words = jax.random.bits(key, (2,), np.uint32) if draws else np.zeros(0, np.uint32)  # type: ignore[arg-type]
         arrays = list(map(jax.numpy.asarray, arrays))
@@ -125,7 +133,7 @@ class Graph:
     @functools.cached_property
     def places(self) -> dict[Node, Context]:
         """The context of each node that has a group, or else follows an input or, for a variable, a user."""
-        places = {}
+        places: dict[Node, Context] = {}
         for node in self.listing.nodes if self._groups else ():
             inherited = next((places[source] for source, _ in node.inputs if source in places), None)
             if place := self._groups.get(node.attrs.get("__ctx_group__", ""), inherited):
@@ -134,6 +142,13 @@ class Graph:
                     if source.op is None:
                         places.setdefault(source, place)
         return places
+
+    @functools.cached_property
+    def _quicker(self) -> tuple[Graph, list[int]] | None:
+        """This graph with its shortcuts taken, and the position here of each of its inputs."""
+        if self._groups or (listing := shortcuts.taken(self.listing)) is None:
+            return None
+        return Graph(listing), self.listing.slots(map(Entry, listing.variables))
 
     def _check_count(self, arrays: Sequence[Any]) -> None:
         if len(arrays) != len(self.input_names):
@@ -152,16 +167,19 @@ class Graph:
 
     @functools.cached_property
     def _stages(self) -> list[Stage]:
-        if len(self.listing.steps) > MOST_FUSED_NODES:
+        steps = self.listing.steps
+        if len(steps) > MOST_FUSED_NODES or any(
+            s.node.params.get("stype", "default") != "default" for s in steps
+        ):
             return self._singles
-        return self._staged(lambda node: stages.runs_alone(node.op))
+        return self._staged(stages.runs_alone)
 
     def _staged(self, alone: Callable[[Node], bool]) -> list[Stage]:
         runs = itertools.groupby(
             self.listing.steps,
             lambda step: (step.node if alone(step.node) else None, self.places.get(step.node)),
         )
-        wanted, found = set(self.listing.outputs), []
+        wanted, found = set(self.listing.outputs), list[Stage]()
         for (single, ctx), steps in reversed([(key, list(steps)) for key, steps in runs]):
             stage = Single(steps[0]) if single else Fused(self.listing, steps, wanted)
             stage.ctx = ctx

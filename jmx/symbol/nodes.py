@@ -28,7 +28,7 @@ class Node:
     `attrs` is text, as in a file, and `params` holds the operator's attributes parsed from it.
     """
 
-    __slots__ = ("op", "name", "attrs", "params", "inputs", "subgraphs", "serial")
+    __slots__ = ("op", "name", "attrs", "params", "inputs", "subgraphs", "serial", "shortcut")
 
     def __init__(
         self,
@@ -44,6 +44,8 @@ class Node:
         self.params = params or ({} if op is None else parsed(op, attrs))
         #: Later nodes have larger numbers.
         self.serial = next_serial()
+        #: See `jmx.symbol.shortcuts`. Copies of the node have none.
+        self.shortcut: Shortcut | None = None
 
     def input_names(self) -> Sequence[str]:
         return self.op.input_names(self.params, len(self.inputs))
@@ -82,6 +84,13 @@ class Entry(NamedTuple):
     def name(self) -> str:
         node = self.node
         return node.name if node.op is None else f"{node.name}_{node.output_names()[self.output]}"
+
+
+class Shortcut(NamedTuple):
+    """Another way to the only output of a node, open to graphs that hold one of `witnesses`."""
+
+    entry: Entry
+    witnesses: frozenset[Node]
 
 
 #: The outputs of a graph.
@@ -153,7 +162,11 @@ def _output_names(op: Operator, params: tuple[tuple[str, Any], ...]) -> Sequence
     return op.output_names(dict(params))
 
 
-def in_order(heads: Iterable[Entry], enters: Callable[[Node], bool] | None = None) -> list[Node]:
+def in_order(
+    heads: Iterable[Entry],
+    enters: Callable[[Node], bool] | None = None,
+    sources: Callable[[Node], Sequence[Entry]] = lambda node: node.inputs,
+) -> list[Node]:
     """The nodes behind `heads`, depth first, each after its inputs. `enters` says whose inputs to follow."""
     order: list[Node] = []
     seen: set[Node] = set()
@@ -162,7 +175,7 @@ def in_order(heads: Iterable[Entry], enters: Callable[[Node], bool] | None = Non
         for node, _ in path[-1][1]:
             if node not in seen:
                 seen.add(node)
-                path.append((node, iter(node.inputs if enters is None or enters(node) else ())))
+                path.append((node, iter(sources(node) if enters is None or enters(node) else ())))
                 break
         else:
             order.append(path.pop()[0])

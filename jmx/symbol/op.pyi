@@ -187,7 +187,7 @@ def broadcast_to(data=None, shape=(), name=None, attr=None) -> Symbol | Any:
 def cast(data=None, dtype=None, name=None, attr=None) -> Symbol | Any:
     """Convert to `dtype`. Floats are truncated towards zero, and wrap if the integer type is too narrow."""
 def cast_storage(data=None, stype=None, name=None, attr=None) -> Symbol | Any:
-    """A copy in the storage type `stype`. Only \"default\", the dense one, is supported."""
+    """The same values in the storage type `stype`."""
 def cbrt(data=None, name=None, attr=None) -> Symbol | Any:
     """The cube root."""
 def ceil(data=None, name=None, attr=None) -> Symbol | Any:

@@ -64,7 +64,7 @@ def _size(shape: PartialShape, axis: int) -> Any:
     return None if shape is None else shape[checked_axis(axis, len(shape))]
 
 
-def _common(shapes: Shapes) -> PartialShape:
+def common(shapes: Shapes) -> PartialShape:
     return functools.reduce(merged, shapes, None)
 
 
@@ -74,7 +74,7 @@ def _ends(inputs: Shapes, data: PartialShape, output: PartialShape) -> Shapes:
 
 
 def all_equal(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
-    return [_common([*inputs, *outputs])] * (len(inputs) + len(outputs))
+    return [common([*inputs, *outputs])] * (len(inputs) + len(outputs))
 
 
 def _like_data(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
@@ -84,7 +84,7 @@ def _like_data(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
 def _where(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
     if not is_complete(inputs[0]):
         return ()
-    shape = _common([*inputs[1:], *outputs])
+    shape = common([*inputs[1:], *outputs])
     return [None, shape, shape, shape]
 
 
@@ -118,7 +118,7 @@ def _same_batch(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
 
 def _concat(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
     axis = attrs["dim"]
-    others = _common([_with(shape, axis, None) for shape in (*inputs, *outputs)])
+    others = common([_with(shape, axis, None) for shape in (*inputs, *outputs)])
     sizes, total = [_size(shape, axis) for shape in inputs], _size(outputs[0], axis)
     known = [size for size in sizes if size is not None]
     if len(known) == len(sizes):
@@ -138,7 +138,7 @@ def _packed_weights(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
 
 
 def _stack(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
-    part = _common([*inputs, _with(outputs[0], attrs["axis"])])
+    part = common([*inputs, _with(outputs[0], attrs["axis"])])
     return [*[part] * len(inputs), _inserted(part, attrs["axis"], len(inputs))]
 
 
@@ -146,7 +146,7 @@ def _split(attrs: Attrs, inputs: Shapes, outputs: Shapes) -> Shapes:
     (data,), axis, count = inputs, attrs["axis"], len(outputs)
     if is_complete(data):
         return ()
-    part, whole = _common(outputs), _size(data, axis)
+    part, whole = common(outputs), _size(data, axis)
     if attrs["squeeze_axis"]:
         if data is not None and len(data) == 1:  # Its parts keep their one axis.
             return [(count,)]

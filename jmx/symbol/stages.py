@@ -13,8 +13,9 @@ import jax
 from jmx.base import MXNetError
 from jmx.context import Context
 from jmx.engine.cache import BoundedCache
+from jmx.engine.calls import asks_for_sparse
 from jmx.engine.state import state, under_transformation
-from jmx.ndarray.invocation import invoke
+from jmx.ndarray import wide
 from jmx.operator.registration import run
 from jmx.ops import Environment, Operator
 from jmx.ops.attributes import Array
@@ -42,9 +43,10 @@ def python_calls(op: Operator) -> float:
     return 1 if op.on_numpy and not op.draws else math.inf
 
 
-def runs_alone(op: Operator) -> bool:
-    """Whether `op` cannot be part of a compiled program."""
-    return op.plan is not None or (isinstance(op, Bespoke) and op.eager)
+def runs_alone(node: Node) -> bool:
+    """Whether a node cannot be part of a compiled program."""
+    op = node.op
+    return op.plan is not None or (isinstance(op, Bespoke) and op.eager) or asks_for_sparse(node.params)
 
 
 def needs_of(steps: Iterable[Step]) -> list[str]:
@@ -88,10 +90,6 @@ def evaluate(
     return changed
 
 
-def _listed(results: Any) -> list[Any]:
-    return results if type(results) is list else [results]
-
-
 class Stage:
     """Takes the NDArrays of the slots in `sources`, and gives those of `results`."""
 
@@ -118,7 +116,7 @@ class Single(Stage):
             if isinstance(op, Bespoke):
                 with jax.named_scope(self.node.name):
                     return op.run(arrays, ctx) if mode.python else run(op, arrays, ctx)
-            return _listed(invoke(op, arrays, self.node.params, ctx=ctx))
+            return wide.call(op, arrays, self.node.params, ctx)
         except MXNetError as cause:
             raise self.node.error(cause) from cause.__cause__
 
@@ -146,7 +144,7 @@ class Fused(Stage):
         self._work = BoundedCache(256)
 
     def __call__(self, arrays: Sequence[Any], ctx: Context) -> list[Any]:
-        return _listed(invoke(self._operator(arrays), arrays, {}, ctx=ctx))
+        return wide.call(self._operator(arrays), arrays, {}, ctx)
 
     def _operator(self, arrays: Sequence[Any]) -> Operator:
         """The engine counts a graph as one cheap call, so it falls to the stage to say when a compile pays."""

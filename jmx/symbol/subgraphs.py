@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ from jmx.ops.rng import Rng
 from jmx.symbol import inference
 from jmx.symbol.graph import Graph
 from jmx.symbol.nodes import Heads, Listing, is_loss
-from jmx.symbol.shape_rules import merged
+from jmx.symbol.shape_rules import common, merged
 
 _parse_integers = parser_for(tuple[int, ...])
 
@@ -200,7 +199,7 @@ class ControlFlow(Bespoke):
         def refine(part: Part, known: list[Any]) -> None:
             ties = [tie for tie in self.ties if tie.part is part]
             stacks = [known[tie.position][:1] for tie in ties if tie.stacked and known[tie.position]]
-            length = functools.reduce(merged, stacks, (self.length,))
+            length: Any = common([(self.length,), *stacks])
             given: dict[int, PartialShape] = {}
             for tie in ties:
                 shape = known[tie.position]

@@ -294,10 +294,8 @@ class Symbol(Arithmetic):
         """
         from jmx.executor import Sharing, allocate
 
-        if set((stype_dict or {}).values()) - {"default"}:
-            raise MXNetError("jmx has no sparse arrays, so stype_dict can only hold 'default'")
         sharing = Sharing(shared_exec, frozenset(shared_arg_names or ()), shared_buffer)
-        return allocate(self, ctx, kwargs, type_dict or {}, grad_req, group2ctx, sharing)
+        return allocate(self, ctx, kwargs, type_dict or {}, stype_dict or {}, grad_req, group2ctx, sharing)
 
     def eval(self, ctx: Context | None = None, **kwargs: Any) -> list[Any]:
         """The outputs for these arrays, one for each variable by name."""
@@ -318,7 +316,7 @@ class Symbol(Arithmetic):
             outputs, updates = self.graph.pure(arrays, key, is_train)
             return outputs + [updates.get(slot, arrays[slot]) for slot in self.graph.updated if is_train]
 
-        with jax.enable_x64(jax.config.jax_enable_x64 or any(each.itemsize == 8 for each in dtypes)):
+        with jax.enable_x64(jax.enable_x64.value or any(each.itemsize == 8 for each in dtypes)):
             key = jax.eval_shape(jax.random.key, 0) if "rng" in self.graph.needs else None
             return jax.make_jaxpr(lowered)(arrays, key)
 

@@ -109,6 +109,14 @@ def test_the_branch_not_taken_gets_a_gradient_of_zero(calls):
     assert with_gradients(as_graph(choice, calls), [1], [0]) == ([[2]], [[2], [0]])
 
 
+@pytest.mark.parametrize("length", [0, 1, 17, 300])
+def test_foreach_on_arrays_takes_any_number_of_rows(length):
+    rows = nd.array(np.arange(2 * length).reshape(length, 2))
+    totals, last = nd.contrib.foreach(lambda row, total: (total + row,) * 2, rows, nd.zeros(2))
+    assert last.asnumpy().tolist() == rows.asnumpy().sum(0).tolist()
+    assert (totals.asnumpy().tolist() if length else totals) == rows.asnumpy().cumsum(0).tolist()
+
+
 def primitives(jaxpr):
     for equation in jaxpr.eqns:
         yield equation.primitive.name

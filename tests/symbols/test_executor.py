@@ -167,3 +167,28 @@ def test_an_operator_without_a_gradient_in_mxnet_binds_and_the_graph_is_not_rewr
     executor.backward()
     assert listed(executor.grad_dict["x"]) == [[0, 1], [1, 0]]
     assert executor.get_optimized_symbol() is net.optimize_for("MKLDNN") is net
+
+
+def test_sparse_inputs_give_sparse_outputs_and_gradients():
+    x, weight = sym.var("x", stype="csr"), sym.var("weight")
+    executor = sym.Group([sym.dot(x, weight), x * 2]).simple_bind(mx.cpu(), x=(1, 3), weight=(3, 1))
+    product, doubled = executor.forward(is_train=True, x=nd.array([[0, 5, 0]]), weight=nd.ones((3, 1)))
+    executor.backward()
+    gradient = executor.grad_dict["weight"]
+    assert [each.stype for each in (executor.arg_dict["x"], doubled, gradient)] == [
+        "csr",
+        "csr",
+        "row_sparse",
+    ]
+    assert (listed(product), listed(gradient.indices), listed(gradient.data)) == ([[5]], [1], [[5]])
+
+
+def test_an_embedding_that_asks_for_it_has_a_row_sparse_gradient():
+    net = sym.Embedding(sym.var("x"), input_dim=9, output_dim=1, sparse_grad=True, name="e") * 2
+    executor = net.simple_bind(mx.cpu(), x=(2,))
+    executor.forward(is_train=True, x=nd.array([7, 7]))
+    executor.backward()
+    assert (listed(executor.grad_dict["e_weight"].indices), listed(executor.grad_dict["e_weight"].data)) == (
+        [7],
+        [[4]],
+    )
