@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import csv
 import functools
+import itertools
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TextIO
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -81,11 +82,11 @@ def number(cell: str, decimal_commas: bool, place: str) -> float | int:
         ) from None
 
 
-class NumberTable:
-    """The rows of a CSV file, each of `width` numbers. Only a bounded part of it is in memory at a time."""
+class RowFile:
+    """The rows of a text file, parsed a block at a time, so that only a bounded part of it is in memory."""
 
-    def __init__(self, path: Path, width: int, dtype: np.dtype) -> None:
-        self.path, self.width, self.dtype = path, width, dtype
+    def __init__(self, path: Path) -> None:
+        self.path = path
         #: The file position and line number at which each block of lines begins.
         self._starts: list[tuple[int, int]] = []
         counts = [0]
@@ -99,15 +100,21 @@ class NumberTable:
                 position, line_number = file.tell(), line_number + 1
             else:
                 raise FormatError(f"{path} has no rows of numbers")
-            self._separator = separator_of(line)
+            self._first_line = line
             file.seek(position)
             while lines := self._next_lines(file):
                 self._starts.append((position, line_number))
-                counts.append(len(lines) - sum(map(is_empty, lines)))
+                counts.append(len(lines) - sum(map(self._is_skipped, lines)))
                 position, line_number = file.tell(), line_number + len(lines)
         self._first_rows = np.cumsum(counts)
         self._block = functools.lru_cache(_BLOCKS_KEPT)(self._parse_block)
         self._block(0)
+
+    _is_skipped = staticmethod(is_empty)
+
+    def _parse(self, rows: Mapping[int, str]) -> Any:
+        """What the rows of one block, by line number, hold."""
+        raise NotImplementedError
 
     def __len__(self) -> int:
         return int(self._first_rows[-1])
@@ -118,15 +125,36 @@ class NumberTable:
             raise FormatError(f"{self.path} has a line past the limit of {_LONGEST_LINE:,} characters")
         return text.removesuffix("\n").split("\n") if text else []
 
-    def _parse_block(self, block: int) -> np.ndarray:
+    def _parse_block(self, block: int) -> Any:
         position, first_line = self._starts[block]
         with open_text(self.path) as file:
             file.seek(position)
             rows = {
-                n: line for n, line in enumerate(self._next_lines(file), first_line) if not is_empty(line)
+                n: line
+                for n, line in enumerate(self._next_lines(file), first_line)
+                if not self._is_skipped(line)
             }
         if len(rows) != self._first_rows[block + 1] - self._first_rows[block]:
             raise FormatError(f"{self.path} has changed since it was opened")
+        return self._parse(rows)
+
+    def _runs(self, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
+        """For each run of `rows` that lies in one block, the parsed block and their places in it."""
+        blocks = np.searchsorted(self._first_rows, rows, "right") - 1
+        bounds = [0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), len(rows)]
+        for start, end in itertools.pairwise(bounds):
+            yield self._block(int(blocks[start])), rows[start:end] - self._first_rows[blocks[start]]
+
+
+class NumberTable(RowFile):
+    """A CSV file whose rows each have `width` numbers."""
+
+    def __init__(self, path: Path, width: int, dtype: np.dtype) -> None:
+        self.width, self.dtype = width, dtype
+        super().__init__(path)
+
+    def _parse(self, rows: Mapping[int, str]) -> np.ndarray:
+        separator = separator_of(self._first_line)
         if not rows:
             return np.zeros((0, self.width), self.dtype)
         with contextlib.suppress(ValueError):
@@ -134,13 +162,13 @@ class NumberTable:
                 rows.values(),
                 self.dtype,
                 comments=None,
-                delimiter=self._separator.strip(" ") or None,
+                delimiter=separator.strip(" ") or None,
                 quotechar='"',
                 ndmin=2,
             )
             if values.shape == (len(rows), self.width):
                 return values
-        return self._parse_cell_by_cell({n: split(line, self._separator) for n, line in rows.items()})
+        return self._parse_cell_by_cell({n: split(line, separator) for n, line in rows.items()})
 
     def _parse_cell_by_cell(self, rows: Mapping[int, Sequence[str]]) -> np.ndarray:
         """The slow way, which reads what NumPy refuses, or finds the line at fault."""
@@ -163,9 +191,4 @@ class NumberTable:
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """A new array of those rows."""
-        blocks = np.searchsorted(self._first_rows, rows, "right") - 1
-        values = np.empty((len(rows), self.width), self.dtype)
-        for block in dict.fromkeys(blocks.tolist()):
-            inside = blocks == block
-            values[inside] = self._block(block)[rows[inside] - self._first_rows[block]]
-        return values
+        return np.concatenate([block[places] for block, places in self._runs(rows)])

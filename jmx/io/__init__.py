@@ -3,7 +3,7 @@
 from jmx.io.arrays import NDArrayIter
 from jmx.io.base import DataBatch, DataDesc, DataIter
 from jmx.io.detection_records import ImageDetRecordIter
-from jmx.io.files import CSVIter, MNISTIter, MXDataIter
+from jmx.io.files import CSVIter, LibSVMIter, MNISTIter, MXDataIter
 from jmx.io.records import ImageRecordInt8Iter, ImageRecordIter, ImageRecordUInt8Iter
 from jmx.io.wrappers import PrefetchingIter, ResizeIter
 
@@ -20,6 +20,7 @@ __all__ = [
     "ImageRecordIter_v1",
     "ImageRecordUInt8Iter",
     "ImageRecordUInt8Iter_v1",
+    "LibSVMIter",
     "MNISTIter",
     "MXDataIter",
     "NDArrayIter",

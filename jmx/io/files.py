@@ -1,4 +1,4 @@
-"""Batches from CSV files and from MNIST's files."""
+"""Batches from CSV, LibSVM and MNIST files."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from jmx.base import FLOAT_DTYPES, MXNetValueError, as_dtype
+from jmx.context import cpu
 from jmx.formats import idx
 from jmx.formats.atomic import Path
-from jmx.formats.tables import NumberTable
+from jmx.formats.libsvm import LibSvmTable
+from jmx.formats.tables import NumberTable, RowFile
 from jmx.io.base import CountedIter, DataBatch, DataDesc, shard
 from jmx.ndarray import NDArray
 from jmx.ndarray.host import adopt
+from jmx.ndarray.sparse import csr_matrix
 from jmx.ops.attributes import Shape, parser_for
 
 _shape = parser_for(Shape)
@@ -36,15 +39,20 @@ class MXDataIter(CountedIter):
         self.provide_data = [DataDesc(data_name, (self.batch_size, *data_shape), as_dtype(dtype).type)]
         self.provide_label = [DataDesc(label_name, self._label_shape, as_dtype(label_dtype).type)]
 
-    def _load(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """New arrays of the data, the labels and the ids of the batch at `cursor`."""
+    def _load(self) -> tuple[Any, Any, np.ndarray]:
+        """New arrays or SciPy matrices of the data and the labels, and the ids of the batch at `cursor`."""
         raise NotImplementedError
 
     def iter_next(self) -> bool:
         if not super().iter_next():
             return False
         data, label, self._ids = self._load()
-        self._data, self._label = adopt(data), adopt(label.reshape(self._label_shape))
+        self._data, self._label = (
+            adopt(part.reshape(desc.shape))
+            if isinstance(part, np.ndarray)
+            else csr_matrix(part, ctx=cpu(), dtype=desc.dtype)
+            for part, desc in zip((data, label), self.provide_data + self.provide_label)
+        )
         return True
 
     def next(self) -> DataBatch:
@@ -60,6 +68,11 @@ class MXDataIter(CountedIter):
 
     def getindex(self) -> np.ndarray:
         return self._ids.astype(np.uint64)
+
+
+def _check_one_length(data: RowFile, labels: RowFile) -> None:
+    if len(data) != len(labels):
+        raise MXNetValueError(f"{data.path} has {len(data)} rows, but {labels.path} has {len(labels)}")
 
 
 class CSVIter(MXDataIter):
@@ -90,21 +103,65 @@ class CSVIter(MXDataIter):
         self._labels = None
         if label_csv not in (None, "NULL"):
             self._labels = NumberTable(str(label_csv), math.prod(_shape(label_shape)), as_dtype(dtype))
-            if len(self._labels) != len(self._table):
-                raise MXNetValueError(
-                    f"{data_csv} has {len(self._table)} rows, but {label_csv} has {len(self._labels)}"
-                )
+            _check_one_length(self._table, self._labels)
         super().__init__(len(self._table), batch_size, "resume" if round_batch else "pad")
         self._describe(data_name, _shape(data_shape), label_name, _shape(label_shape), dtype, dtype)
 
     def _load(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = self._rows(self.cursor)
-        data = self._table.take(rows).reshape(self.provide_data[0].shape)
+        data = self._table.take(rows)
         return (
             data,
             np.zeros(self._label_shape, data.dtype) if self._labels is None else self._labels.take(rows),
             rows,
         )
+
+
+class LibSVMIter(MXDataIter):
+    """CSR batches from a file whose lines are ``label index:value ...``, with indices from 0.
+
+    Args:
+        label_libsvm: Another such file, whose values replace the labels as CSR rows of `label_shape`.
+        round_batch, prefetch_buffer, ctx: As for `CSVIter`.
+    """
+
+    def __init__(
+        self,
+        *,
+        data_libsvm: Path,
+        data_shape: Any,
+        batch_size: int,
+        label_libsvm: Path | None = None,
+        label_shape: Any = (1,),
+        num_parts: int = 1,
+        part_index: int = 0,
+        round_batch: bool = True,
+        dtype: Any = None,
+        data_name: str = "data",
+        label_name: str = "softmax_label",
+        prefetch_buffer: int = 4,
+        ctx: str = "gpu",
+    ) -> None:
+        data_shape, label_shape = _shape(data_shape), _shape(label_shape)
+        has_labels = label_libsvm not in (None, "NULL")
+        if len(data_shape) != 1 or len(label_shape) != 1 or has_labels != (label_shape != (1,)):
+            raise MXNetValueError(
+                "the shapes have one axis; label_shape is above (1,) just if there is a label_libsvm"
+            )
+        self._table = LibSvmTable(data_libsvm, data_shape[0])
+        self._labels = LibSvmTable(str(label_libsvm), label_shape[0]) if has_labels else None
+        if self._labels is not None:
+            _check_one_length(self._table, self._labels)
+        self._share = shard(len(self._table), num_parts, part_index)
+        super().__init__(len(self._share), batch_size, "resume" if round_batch else "pad")
+        self._describe(data_name, data_shape, label_name, label_shape, dtype, dtype)
+
+    def _load(self) -> tuple[Any, Any, np.ndarray]:
+        rows = self._share.start + self._rows(self.cursor)
+        labels, data = self._table.take(rows)
+        if self._labels is None:
+            return data, labels.astype(self.provide_label[0].dtype), rows
+        return data, self._labels.take(rows)[1], rows
 
 
 class MNISTIter(MXDataIter):
@@ -151,5 +208,5 @@ class MNISTIter(MXDataIter):
 
     def _load(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows, data = self._share[self._rows(self.cursor)], self.provide_data[0]
-        pixels = self._images[rows].reshape(data.shape).astype(data.dtype) / data.dtype(256)
+        pixels = self._images[rows].astype(data.dtype) / data.dtype(256)
         return pixels, self._labels[rows].astype(data.dtype), rows

@@ -182,7 +182,8 @@ def record_iterator_turns_photos_upright(mx):
 @program()
 def passes_over_records(mx):
     options = {"path_imgrec": write_records(mx, range(5)), "data_shape": (3, 4, 4), "batch_size": 2}
-    results = three_passes(mx.io.ImageRecordIter(**options, verbose=False))
+    first, *later = three_passes(mx.io.ImageRecordIter(**options, verbose=False))
+    results = [first, *(each[:, :-1] for each in later)]  # MXNet's pad may be that of an earlier batch.
     for handle in ("pad", "roll_over", "discard"):
         results += three_passes(mx.image.ImageIter(**options, path_imgidx="a.idx", last_batch_handle=handle))
     return results
@@ -197,6 +198,20 @@ def passes_over_tables(mx):
     table = mx.io.CSVIter(data_csv="a.csv", data_shape=(2,), batch_size=2)
     shapes = [np.array(each.shape) for it in (mnist, table) for each in it.provide_data + it.provide_label]
     return [*three_passes(table, "data"), *three_passes(mnist, "data"), *three_passes(mnist), *shapes]
+
+
+@program()
+def passes_over_libsvm(mx):
+    pathlib.Path("x").write_text("1 0:0.5 2:1.5\n-2.0\n3:2 qid:4 0:2 2:1 # note\n4 1:1\n5 2:7\n")
+    pathlib.Path("y").write_text("".join(f"0 {row % 2}:{row + 1}\n" for row in range(5)))
+    options = {"data_libsvm": "x", "data_shape": (3,), "batch_size": 2}
+    plain, paired = (
+        mx.io.LibSVMIter(**options),
+        mx.io.LibSVMIter(**options, label_libsvm="y", label_shape=(2,)),
+    )
+    stypes = [[each.stype == "csr" for each in batch.data + batch.label] for batch in plain]
+    plain.reset()
+    return [stypes, *three_passes(plain, "data"), *three_passes(plain), *three_passes(paired)]
 
 
 @program()

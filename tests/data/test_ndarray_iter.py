@@ -51,11 +51,12 @@ def test_inputs_are_named_typed_and_kept_beside_their_labels():
         np.testing.assert_array_equal(batch.data[1].asnumpy(), -batch.label[1].asnumpy())
 
 
-def test_a_sparse_matrix_gives_dense_batches():
+def test_a_sparse_matrix_gives_sparse_batches():
     from scipy import sparse
 
-    batch = next(NDArrayIter(sparse.eye(5), batch_size=2))
-    np.testing.assert_array_equal(batch.data[0].asnumpy(), np.eye(2, 5))
+    batch = next(NDArrayIter(sparse.eye(5), np.arange(5), 3, shuffle=True, last_batch_handle="discard"))
+    assert batch.data[0].stype == "csr"
+    np.testing.assert_array_equal(batch.data[0].asnumpy(), np.eye(5)[batch.label[0].asnumpy().astype(int)])
 
 
 def test_writing_to_a_batch_leaves_the_data_alone():

@@ -103,3 +103,19 @@ def test_a_bad_line_of_a_list_is_named(text, message):
     Path("a.lst").write_text(text)
     with pytest.raises(mx.MXNetError, match=rf"a\.lst, {message}"):
         image_lists.read_list("a.lst")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1 3:1", "index 3 is outside"),
+        ("1 0:1 0:2", "twice"),
+        ("1 0:x", "expected"),
+        ("1 0 1:2:3", "expected"),
+        ("1 0.5:1", "expected"),
+    ],
+)
+def test_a_bad_line_of_a_libsvm_file_is_named(line, message):
+    Path("a.svm").write_text(f"# made by hand\r\n1 2:1 0:4\r\n# more\r\n{line}\r\n")
+    with pytest.raises(mx.MXNetError, match=rf"a\.svm, line 4: .*{message}"):
+        mx.io.LibSVMIter(data_libsvm="a.svm", data_shape=3, batch_size=1)
