@@ -20,7 +20,7 @@ from jax.lax import optimization_barrier
 
 from jmx.base import float32
 from jmx.ops.attributes import Array
-from jmx.ops.cpu import on_cpu, stored_in_training
+from jmx.ops.cpu import stored_in_training, worth_tuning
 from jmx.ops.precision import narrow, widen
 from jmx.ops.windows import Window
 
@@ -34,7 +34,7 @@ _POINTS = {3: (0, 0.625, -0.625, 1.5, -1.5), 5: (0, 1, -1, 0.5, -0.5, 2, -2)}
 
 def convolve(image: Array, weight: Array, window: Window, groups: int) -> Array:
     """Slide `weight` over `image`, in the form that suits the back end and the shapes."""
-    if not on_cpu() or image.size == 0:
+    if not worth_tuning(image, weight.size // image.shape[-1] // 32):
         return direct(image, weight, window, groups)
     wide = stored_in_training(widen(image))
     out = choose_form(wide, weight, window, groups)(wide, widen(weight), window, groups)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable, Sequence
+
 import jax
 import numpy as np
 from jax.lax import optimization_barrier
@@ -16,6 +19,12 @@ COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-
 def on_cpu() -> bool:
     """Whether to use the forms of convolution and pooling that suit a CPU. All are right anywhere."""
     return jax.default_backend() == "cpu"
+
+
+def worth_tuning(image: Array, effort: int = 1) -> bool:
+    """Whether to spend compile time on a faster form, at `effort` times a pooling's work per element."""
+    elements = image.size if isinstance(image.size, int) else math.inf  # An exported batch has any size.
+    return on_cpu() and elements * max(effort, 1) > 4096
 
 
 def prefers_channels_last(xp: Namespace, data: Array) -> bool:
@@ -38,3 +47,15 @@ def stored_in_training(array: Array) -> Array:
 @stored_in_training.defjvp
 def _(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
     return optimization_barrier(primals[0]), optimization_barrier(tangents[0])
+
+
+def in_one_row(xp: Namespace, function: Callable[..., Sequence[Array]], *arrays: Array) -> tuple[Array, ...]:
+    """`function(*arrays)`, for a function that does not look at the one shape of its inputs and results.
+
+    Over a convolution's weight, whose last axes are short, XLA's loops take five times as long.
+    """
+    first = arrays[0]
+    if xp is np or first.ndim < 3 or first.shape[-1] not in range(2, 16) or not worth_tuning(first):
+        return tuple(function(*arrays))
+    rows = function(*optimization_barrier([array.ravel() for array in arrays]))
+    return tuple(row.reshape(first.shape) for row in optimization_barrier(rows))

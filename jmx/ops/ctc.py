@@ -21,8 +21,8 @@ def _inputs(attrs: Attrs) -> list[str]:
     return ["data", "label", *(name for name in ("data_lengths", "label_lengths") if attrs[f"use_{name}"])]
 
 
-def _log_likelihood(scores: Array, states: Array, steps: Array, last: Array) -> Array:
-    """Sum over the paths through each row of `states` that end, after `steps`, in `last` or just before."""
+def _log_likelihood(scores: Array, states: Array, running: Array, last: Array) -> Array:
+    """Sum over the paths through each row of `states` that stop `running` in `last` or just before."""
 
     def shifted(values: Array, by: int, fill: float) -> Array:
         return jnp.pad(values, ((0, 0), (by, 0)), constant_values=fill)[:, :-by]
@@ -39,7 +39,6 @@ def _log_likelihood(scores: Array, states: Array, steps: Array, last: Array) -> 
     position = jnp.arange(states.shape[1], dtype="int32")
     start = jnp.full(states.shape, _NEVER, scores.dtype).at[:, 0].set(0)
     emitted = jnp.take_along_axis(scores, states[None], 2, mode="clip")
-    running = jnp.arange(len(scores), dtype="int32")[:, None] < steps
     paths, _ = jax.lax.scan(advance, start, (emitted, running))
     final = (position == last[:, None]) | (position == last[:, None] - 1)
     return jax.nn.logsumexp(jnp.where(final, paths, _NEVER), 1)
@@ -83,6 +82,8 @@ def ctc_loss(
     steps = jnp.full(batch, time, "int32") if data_lengths is None else data_lengths.astype("int32")
     require(((steps >= 0) & (steps <= time)).all(), "a data length is out of range")
     states = jnp.full((batch, 2 * label.shape[1] + 1), blank, "int32").at[:, 1::2].set(label)
-    scores = log_probabilities(jnp, widen(data), 2)
-    likelihood = _log_likelihood(scores, states, steps, 2 * used.sum(1, "int32"))
+    running = jnp.arange(time, dtype="int32")[:, None] < steps
+    # Steps past a sequence's end may hold anything, NaN too.
+    scores = log_probabilities(jnp, jnp.where(running[..., None], widen(data), 0), 2)
+    likelihood = _log_likelihood(scores, states, running, 2 * used.sum(1, "int32"))
     return narrow(jnp.where(likelihood < _NEVER / 2, 0, -likelihood), data.dtype)

@@ -13,7 +13,7 @@ import numpy as np
 
 from jmx.base import FLOAT_DTYPES
 from jmx.ops.attributes import Array, Shape
-from jmx.ops.cpu import on_cpu, stored_in_training
+from jmx.ops.cpu import stored_in_training, worth_tuning
 from jmx.ops.gradients import with_tangent
 from jmx.ops.layers import check_rank
 from jmx.ops.precision import narrow, widen
@@ -28,9 +28,9 @@ def _reduce(image: Array, window: Window, start: float, combine: Callable[[Array
     )
 
 
-def _by_taps(window: Window) -> bool:
+def _by_taps(image: Array, window: Window) -> bool:
     """Whether to combine shifted images: on a CPU, XLA's own windows are slow, above all in backward."""
-    return on_cpu() and window.cells <= 27
+    return worth_tuning(image) and window.cells <= 27
 
 
 def _maximum_of_taps(image: Array, window: Window) -> Array:
@@ -52,7 +52,7 @@ def window_sums(image: Array, window: Window) -> Array:
     """The sum of each window of `(batch, *sizes, channels)`."""
     if window.kernel == image.shape[1:-1] and not np.any(window.padding):
         return image.sum(tuple(range(1, image.ndim - 1)), image.dtype, keepdims=True)
-    if _by_taps(window):
+    if _by_taps(image, window):
         return functools.reduce(jnp.add, window.taps(image))
     return _reduce(image, window, 0, jax.lax.add)
 
@@ -61,7 +61,7 @@ def window_maxima(image: Array, window: Window) -> Array:
     """The maximum of each window of `(batch, *sizes, channels)`. In a tie the first gets the gradient."""
     floats = image.dtype in FLOAT_DTYPES
     lowest = (jnp.finfo if floats else jnp.iinfo)(image.dtype).min
-    if floats and _by_taps(window):
+    if floats and _by_taps(image, window):
         out = stored_in_training(_maximum_of_taps(stored_in_training(image), window))
     else:
         out = _reduce(image, window, -math.inf if floats else lowest, jax.lax.max)

@@ -66,8 +66,8 @@ def test_each_convolution_agrees_with_the_direct_one(form, image, filters, group
     ],
 )
 def test_pooling_by_shifts_agrees_with_xla_windows_also_in_ties(monkeypatch, pool_type, attrs):
-    data = np.random.randint(1, 4, (2, 3, 7, 7)).astype("float32")
+    data = np.random.randint(1, 4, (10, 9, 7, 7)).astype("float32")
     pool = functools.partial(pooling.pooling, pool_type=pool_type, **attrs)
     shifted = quickly(lambda x: with_derivatives(pool, x), data)
-    monkeypatch.setattr(pooling, "on_cpu", lambda: False)
+    monkeypatch.setattr(pooling, "worth_tuning", lambda image: False)
     assert_close(shifted, quickly(lambda x: with_derivatives(pool, x), data))

@@ -162,6 +162,12 @@ def test_ctc_sums_over_every_alignment():
     assert not gradient(lambda x: nd.CTCLoss(x, labels), logits)[:, 1].any()
 
 
+def test_ctc_ignores_whatever_follows_a_sequence():
+    logits = np.float32([[[0, 1]], [[np.nan, np.inf]]])
+    slopes = gradient(lambda x: nd.CTCLoss(x, nd.ones((1, 1)), nd.ones(1), use_data_lengths=True), logits)
+    np.testing.assert_allclose(slopes.ravel(), [1 / (1 + np.e), -1 / (1 + np.e), 0, 0], rtol=1e-5)
+
+
 @pytest.mark.parametrize("name", ["Convolution", "Deconvolution"])
 def test_channels_last_gives_the_same_convolution(name):
     data, weight = nd.random.normal(shape=(1, 2, 4, 3)), nd.random.normal(shape=(2, 2, 3, 2))
