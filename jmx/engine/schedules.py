@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ class Schedule:
     def __init__(self, entries: Sequence[Entry], live: Sequence[int], input_count: int) -> None:
         self.live, self.runs = live, 0
         self.program: Program | None = None
-        self.compilable, self._patience = True, 0.0
+        self.compilable = True
         self.weight = len(entries) + 32
         self.slots = slot = sum(len(entry[0].out_types) for entry in entries)
         scalar = sum(len(entry[0].scalar_dtypes) for entry in entries)
@@ -82,15 +83,13 @@ class Schedule:
                     kernel.misses += 1
                 first = next(step.kernel for step in self.steps if step.kernel in cold)
                 return f"a new trace of {length} operators, in which {first} is new"
-            self._patience = self._repeats_that_pay(ends_step)
-        elif self.compilable and self.runs > self._patience:
+        elif self.compilable and self.runs > (max(2, length // 64) if ends_step else self._repeats_that_pay):
             return f"a trace of {length} operators that ran {self.runs - 1} times"
         return None
 
-    def _repeats_that_pay(self, ends_step: bool) -> float:
+    @functools.cached_property
+    def _repeats_that_pay(self) -> float:
         length = len(self.steps)
-        if ends_step:
-            return max(2, length // 64)
         if length <= 2 and all(step.kernel.on_numpy for step in self.steps):
             return float("inf")
         saved = sum(_SAVED_PER_STEP + _SAVED_PER_ELEMENT * step.kernel.elements for step in self.steps)
@@ -143,7 +142,7 @@ class Program:
             slots = {~i: argument for i, argument in zip(used, arguments)}
             scalars: dict[int, Array] = {}
             for indices, vector in zip(groups.values(), arguments[len(used) :]):
-                scalars.update(zip(indices, jax.numpy.unstack(vector)))
+                scalars.update(zip(indices, _unpacked(vector, steps[0].kernel.ctx.is_cpu)))
             for kernel, sources, results, numbers, _ in steps:
                 given = [slots[s] for s in sources] + [scalars[i] for i in range(numbers.start, numbers.stop)]
                 slots.update(enumerate(kernel.traced(*given), results.start))
@@ -159,11 +158,22 @@ class Program:
     def run(self, inputs: list[Array], scalars: Sequence[Any]) -> list[Array]:
         for i in self.donated:
             if not is_last_holder(inputs, i) and not isinstance(inputs[i], np.ndarray):
-                inputs[i] = jax.device_put(inputs[i], may_alias=False)
+                inputs[i] = jax.device_put(inputs[i], inputs[i].sharding, may_alias=False)
         vectors = [np.array([scalars[i] for i in indices], dtype) for dtype, indices in self._groups]
         totals.programs_run += 1
         results = self.executable(*[inputs[i] for i in self._used], *vectors)
         return [results[i] for i in self._order]
+
+
+def _unpacked(vector: Array, on_cpu: bool) -> Sequence[Array]:
+    if not on_cpu or len(vector) <= 32:
+        return jax.numpy.unstack(vector)
+    # With its position hidden, a number no longer makes the loops of equal layers differ, so they compile once.
+    positions = jax.lax.optimization_barrier(list(np.arange(len(vector), dtype="int32")))
+    return [
+        jax.lax.dynamic_index_in_dim(vector, i, keepdims=False, allow_negative_indices=False)
+        for i in positions
+    ]
 
 
 def _pair_buffers(schedule: Schedule, inputs: list[Array]) -> tuple[list[int], list[int]]:
