@@ -46,7 +46,7 @@ def separate(value: Any) -> jax.Array:
     array = _to_jax(value)
     with jax.core.eval_context(), jax.enable_x64(True):
         if len(array.sharding.device_set) > 1:
-            return jax.device_put(array, may_alias=False)
+            return jax.device_put(array, array.sharding, may_alias=False)
         return jax.device_put(
             np.array(array)
         )  # Committed to no device, so it follows the sharding of a batch.

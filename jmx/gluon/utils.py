@@ -34,6 +34,8 @@ def split_data(data: NDArray, num_slice: int, batch_axis: int = 0, even_split: b
         )
     length, longer = divmod(size, num_slice)
     edges = [part * length + min(part, longer) for part in range(num_slice + 1)]
+    if data.stype == "csr" and batch_axis == 0:
+        return [data[begin:end] for begin, end in itertools.pairwise(edges)]
     return [data.slice_axis(batch_axis, begin, end) for begin, end in itertools.pairwise(edges)]
 
 
@@ -56,7 +58,8 @@ def clip_global_norm(arrays: Sequence[NDArray], max_norm: float, check_isfinite:
     if not len(arrays):
         raise MXNetAssertionError("clip_global_norm needs at least one array")
     ctx, dtype = arrays[0].context, "float64" if any(x.dtype == np.float64 for x in arrays) else "float32"
-    squares = [x.astype(dtype, copy=False).square().sum().as_in_context(ctx) for x in arrays]
+    stored = [x if x.stype == "default" else x.data for x in arrays]
+    squares = [x.astype(dtype, copy=False).square().sum().as_in_context(ctx) for x in stored]
     norm = result = nd.add_n(*squares).sqrt()
     if check_isfinite:
         result = norm.asscalar()
@@ -64,7 +67,10 @@ def clip_global_norm(arrays: Sequence[NDArray], max_norm: float, check_isfinite:
             warnings.warn(f"the global norm is {result}, so the clipped values mean nothing", stacklevel=2)
     scale = nd.minimum(max_norm / (norm + 1e-8), 1)
     for array in arrays:
-        array *= scale.as_in_context(array.context).astype(array.dtype, copy=False)
+        if array.stype == "default":
+            array *= scale.as_in_context(array.context).astype(array.dtype, copy=False)
+        else:
+            array[:] = array * float(scale)  # Only a plain number keeps it sparse.
     return result
 
 

@@ -271,11 +271,6 @@ def test_infer_shape_can_be_overridden():
     np.testing.assert_array_equal(block(nd.array(X)).asnumpy(), X)
 
 
-def test_a_sparse_gradient_is_refused():
-    with pytest.raises(mx.MXNetError, match="row_sparse"):
-        gluon.contrib.nn.SparseEmbedding(2, 2).initialize()
-
-
 def test_sync_batch_norm_spans_a_mesh():
     layer, x = gluon.contrib.nn.SyncBatchNorm(3, epsilon=0), X[:4]
     layer.initialize(ctx=mx.mesh())

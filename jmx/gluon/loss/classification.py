@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from jmx import ndarray as nd
 from jmx.base import MXNetAssertionError
 from jmx.gluon.loss.base import Loss, _apply_weighting, _reshape_like
 
@@ -51,6 +52,11 @@ class SoftmaxCrossEntropyLoss(Loss):
         self._axis, self._sparse_label, self._from_logits = axis, sparse_label, from_logits
 
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
+        if F is nd and self._sparse_label and not self._from_logits:
+            # One operator that never stores all the log-probabilities. MXNet could not load it from a graph.
+            return self._per_sample(
+                F, -F._internal._log_likelihood(pred, label, axis=self._axis), sample_weight
+            )
         scores = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
         if self._sparse_label:
             likelihood = F.pick(scores, label, axis=self._axis, keepdims=True)

@@ -178,7 +178,7 @@ class Parameter:
             )
         init, contexts, default_init = self._deferred_init
         with engine.host_mode():
-            data = nd.zeros(self._shape, cpu(), self._dtype, self._stype)
+            data = nd.zeros(self._shape, cpu(), self._dtype)
             if isinstance(init, initializer.Initializer):
                 default_init(initializer.InitDesc(self.name, {"__init__": init}), data)
             else:
@@ -187,6 +187,7 @@ class Parameter:
 
     def _init_impl(self, data: NDArray, ctx_list: Sequence[Context]) -> None:
         with engine.host_mode():
+            data = data.astype(self._dtype, copy=False).tostype(self._stype)
             self._hold([data.copyto(ctx) for ctx in ctx_list], list(ctx_list))
         self._init_grad()
 
@@ -235,8 +236,6 @@ class Parameter:
         if self._data is not None:
             self.set_data(data)
             return
-        with engine.host_mode():
-            data = data.astype(self._dtype, copy=False).tostype(self._stype)
         self._init_impl(data, context_list(ctx or (self._deferred_init or (None, None))[1]))
 
     def set_data(self, data: Any) -> None:
@@ -272,14 +271,18 @@ class Parameter:
         self._dtype, self._var = dtype, None
         if changes and self._data is not None:
             with engine.host_mode():
-                self._data = [array.astype(dtype) for array in self._data]
-                self._grad = self._grad and [array.astype(dtype) for array in self._grad]
+                self._data = [array.astype(dtype).tostype(self._stype) for array in self._data]
+                self._grad = self._grad and [
+                    each.astype(dtype).tostype(self._grad_stype) for each in self._grad
+                ]
             self._attach_gradients(self._data)
 
     # Reading
 
     def data(self, ctx: Context | None = None) -> NDArray:
         """The values on `ctx`, which may be left out if there is one copy. Writes to them last."""
+        if self._stype != "default":
+            raise self._not_dense()
         return self._check_and_get(self._data, ctx)
 
     def _check_and_get(self, arrays: list[NDArray] | None, ctx: Context | None) -> NDArray:
@@ -311,6 +314,14 @@ class Parameter:
 
     def list_data(self) -> list[NDArray]:
         """The values on each context."""
+        if self._stype != "default":
+            raise self._not_dense()
+        return self._arrays()
+
+    def _not_dense(self) -> MXNetError:
+        return MXNetError(f"parameter {self.name!r} is {self._stype}: read it with row_sparse_data(row_id)")
+
+    def _arrays(self) -> list[NDArray]:
         if self._data is None:
             raise self._no_values()
         return self._data
@@ -322,7 +333,7 @@ class Parameter:
     def list_grad(self) -> list[NDArray]:
         """The gradient on each context."""
         if self._grad is None:
-            self.list_data()
+            self._arrays()
             raise MXNetError(f"parameter {self.name!r} has no gradient, as its grad_req is 'null'")
         return self._grad
 
@@ -335,15 +346,27 @@ class Parameter:
         raise self._no_values()
 
     def row_sparse_data(self, row_id: NDArray) -> NDArray:
-        """Some rows of a row-sparse parameter. jmx has no sparse arrays, so this raises."""
-        raise MXNetError(f"parameter {self.name!r} holds no row-sparse values; use data() or list_data()")
+        """A row-sparse parameter with only these rows, on their context. Gradients flow to the parameter."""
+        return self._rows(self._check_and_get(self._data, row_id.context), row_id)
 
-    list_row_sparse_data = row_sparse_data
+    def list_row_sparse_data(self, row_id: NDArray) -> list[NDArray]:
+        """`row_sparse_data` on each context."""
+        return [self._rows(array, row_id) for array in self._arrays()]
+
+    def _rows(self, array: NDArray, row_id: NDArray) -> NDArray:
+        if self._stype != "row_sparse":
+            raise MXNetError(f"parameter {self.name!r} is not row-sparse: read it with data()")
+        if self._trainer is None:
+            raise MXNetError(f"the rows of parameter {self.name!r} are handed out once it has a Trainer")
+        with changed(state, recording=False):
+            rows = array.retain(nd.array(np.unique(row_id.asnumpy()), array.context, "int64"))
+        rows._link, rows._grad = array._link, array._grad
+        return rows
 
     def _reduce(self) -> NDArray:
         """One copy on the CPU. Copies differ only in running statistics, of which it is the mean."""
         with changed(state, recording=False):
-            first, *others = (array.copyto(cpu()) for array in self.list_data())
+            first, *others = (array.copyto(cpu()) for array in self._arrays())
         if not others or all(np.array_equal(first, other, equal_nan=True) for other in others):
             return first
         return nd.array(np.mean([first, *others], axis=0, dtype=np.float64), cpu(), first.dtype)

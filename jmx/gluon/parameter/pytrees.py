@@ -18,7 +18,7 @@ from jmx.ndarray.pytree import from_leaf, to_leaf
 
 
 def leaf_of(parameter: Parameter) -> Any:
-    return to_leaf(parameter.list_data()[0])
+    return to_leaf(parameter._arrays()[0])
 
 
 def _around(leaf: Any, name: str, kind: type[Parameter] = Parameter) -> Parameter:

@@ -6,8 +6,8 @@ from typing import Any
 
 from jmx import ndarray as nd
 from jmx.base import MXNetValueError
-from jmx.gluon.block import HybridBlock
-from jmx.gluon.nn.basic_layers import BatchNorm, Embedding, HybridSequential, Sequential
+from jmx.gluon.block import Block, HybridBlock
+from jmx.gluon.nn.basic_layers import BatchNorm, HybridSequential, Sequential
 from jmx.gluon.nn.windows import Sizes, per_axis
 
 __all__ = [
@@ -57,8 +57,8 @@ class Identity(HybridBlock):
         return x
 
 
-class SparseEmbedding(Embedding):
-    """`Embedding` with a row-sparse gradient."""
+class SparseEmbedding(Block):
+    """`Embedding` with a row-sparse weight and gradient."""
 
     def __init__(
         self,
@@ -68,7 +68,19 @@ class SparseEmbedding(Embedding):
         weight_initializer: Any = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(input_dim, output_dim, dtype, weight_initializer, sparse_grad=True, **kwargs)
+        super().__init__(**kwargs)
+        storage = {"dtype": dtype, "stype": "row_sparse", "grad_stype": "row_sparse"}
+        self.weight = self.params.get(
+            "weight", shape=(input_dim, output_dim), init=weight_initializer, **storage
+        )
+
+    def forward(self, x: Any) -> Any:
+        table = self.weight._check_and_get(self.weight._data, x.context)
+        rows, columns = table.shape
+        return nd.Embedding(x, table, input_dim=rows, output_dim=columns, dtype=table.dtype, sparse_grad=True)
+
+    def __repr__(self) -> str:
+        return "{}({} -> {}, {})".format(type(self).__name__, *self.weight.shape, self.weight.dtype)
 
 
 class SyncBatchNorm(BatchNorm):
