@@ -42,7 +42,7 @@ class _Scopes(threading.local):
         self.stack = [AttrScope()]
 
 
-_scopes = _Scopes()
+_scopes: _Scopes = _Scopes()
 
 
 def current() -> AttrScope:

@@ -114,7 +114,8 @@ class _Defaults(threading.local):
     value = property(lambda self: current_context(), lambda self, ctx: set_default_context(ctx))
 
 
-_defaults = Context._default_ctx = _Defaults()  # type: ignore[attr-defined]
+_defaults: _Defaults = _Defaults()
+Context._default_ctx = _defaults  # type: ignore[attr-defined]
 
 
 def _accelerators() -> list[Any]:

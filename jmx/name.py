@@ -48,7 +48,7 @@ class _Scopes(threading.local):
         self.stack = [NameManager()]
 
 
-_scopes = _Scopes()
+_scopes: _Scopes = _Scopes()
 
 
 def current() -> NameManager:

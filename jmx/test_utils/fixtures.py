@@ -10,7 +10,6 @@ import numpy as np
 
 from jmx import gluon
 from jmx import ndarray as nd
-from jmx.base import MXNetValueError
 from jmx.context import Context, current_context, num_gpus, set_default_context
 from jmx.io import DataBatch, DataIter, NDArrayIter
 
@@ -87,10 +86,7 @@ def download(
     url: str, fname: str | None = None, dirname: str | None = None, overwrite: bool = False, retries: int = 5
 ) -> str:
     """Fetch `url` to ``dirname/fname``, unless that exists. Gives the path."""
-    name = fname or url.rpartition("/")[2]
-    if not name:
-        raise MXNetValueError(f"{url} ends in no file name; give fname")
-    return gluon.utils.download(url, os.path.join(dirname or "", name), overwrite, retries=retries)
+    return gluon.utils.download(url, os.path.join(dirname or "", fname or ""), overwrite, retries=retries)
 
 
 def get_mnist() -> dict[str, np.ndarray]:

@@ -128,7 +128,9 @@ def test_another_config_never_overwrites_a_run(capsys, own):
     assert contents("runs/own") == before
 
 
-def test_sigterm_saves_within_an_epoch_and_the_rest_equals_an_unbroken_run(capsys, own):
+@pytest.mark.parametrize("workers", [0, pytest.param(2, marks=pytest.mark.slow)])
+def test_sigterm_saves_within_an_epoch_and_the_rest_equals_an_unbroken_run(workers, capsys, own):
+    Path("own.toml").write_text(f"{OWN_CONFIG}workers = {workers}")
     assert train(capsys, "own.toml", "--out", "whole") < 0.5
     net = sys.modules["own_code"].Net
     net.calls, net.stop_at = 0, 14

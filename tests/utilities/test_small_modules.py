@@ -1,5 +1,6 @@
 import importlib
 import json
+import struct
 import threading
 
 import numpy as np
@@ -159,3 +160,25 @@ def test_assigning_the_current_scope_changes_it_for_one_thread(owner, name, scop
     thread.start()
     thread.join()
     assert (seen, getattr(owner, name)) == ([scope], before)
+
+
+def test_example_data_comes_from_files_that_are_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("MXNET_HOME", str(tmp_path))
+    monkeypatch.setattr(mx.gluon.downloads, "download", lambda *_, **__: pytest.fail("a download"))
+    (folder := tmp_path / "datasets/mnist").mkdir(parents=True)
+    for part in ("train", "t10k"):
+        (folder / f"{part}-images-idx3-ubyte").write_bytes(
+            struct.pack(">4i", 2051, 4, 28, 28) + b"\xff" * 4 * 784
+        )
+        (folder / f"{part}-labels-idx1-ubyte").write_bytes(struct.pack(">2i4B", 2049, 4, 5, 6, 7, 8))
+    assert test_utils.same(test_utils.get_mnist()["train_data"], np.ones((4, 1, 28, 28)))
+    _, test = test_utils.get_mnist_iterator(2, (784,), num_parts=2, part_index=1)
+    endless = test_utils.DummyIter(test)
+    assert [next(endless).label[0].asnumpy().tolist() for _ in range(2)] == [[7, 8]] * 2
+    kept = test_utils.download("unused/t10k-labels-idx1-ubyte", dirname=str(folder))
+    assert kept == str(folder / "t10k-labels-idx1-ubyte")
+
+
+def test_a_random_sparse_array_has_about_the_density_asked_for():
+    array = test_utils.rand_ndarray((40, 50), "csr", density=0.2)
+    assert (array.stype, (array.asnumpy() != 0).mean()) == ("csr", pytest.approx(0.2, abs=0.05))

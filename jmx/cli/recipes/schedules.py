@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from jmx.cli.recipes.options import ConfigError, Count, NonNegative, Positive
+from jmx.cli.recipes.options import ConfigError, Count, Fraction, NonNegative
 from jmx.lr_scheduler import CosineScheduler, LRScheduler, MultiFactorScheduler
 
 
@@ -24,7 +24,7 @@ def cosine(
 
 
 def steps(
-    learning_rate: float, steps_per_epoch: int, after: Sequence[Count], factor: Positive = 0.1
+    learning_rate: float, steps_per_epoch: int, after: Sequence[Count], factor: Fraction = 0.1
 ) -> LRScheduler:
     """The rate is multiplied by `factor` after each of the epochs in `after`."""
     return MultiFactorScheduler(

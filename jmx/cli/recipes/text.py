@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import unicodedata
 from pathlib import Path
 from typing import Literal
 
@@ -26,7 +27,7 @@ def text(
     Tokens beyond the `vocabulary` commonest of the training part count as one unknown token.
     """
     try:
-        content = path.read_text(encoding="utf-8-sig")
+        content = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except (OSError, UnicodeDecodeError) as error:
         raise ConfigError(f"data.path must be a text file in UTF-8, and {path} is not: {error}") from None
     tokens = content.split() if unit == "word" else content

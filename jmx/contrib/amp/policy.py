@@ -31,7 +31,7 @@ _BY_NEED = {
         sum nansum mean prod nanprod norm moments _square_sum _np_cumsum khatri_rao
         softmax log_softmax softmin SoftmaxActivation LayerNorm GroupNorm InstanceNorm L2Normalization LRN
     """,
-    "losses": "softmax_cross_entropy smooth_l1 CTCLoss SVMOutput MakeLoss make_loss",
+    "losses": "softmax_cross_entropy _log_likelihood smooth_l1 CTCLoss SVMOutput MakeLoss make_loss",
     "positions as floats": "argmax argmin argmax_channel argsort topk _contrib_arange_like",
 }
 IN_FLOAT32 = [*" ".join(_BY_NEED.values()).split(), *LOSS_LAYERS]
