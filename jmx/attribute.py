@@ -39,7 +39,7 @@ class AttrScope(metaclass=ScopeType):
 
 class _Scopes(threading.local):
     def __init__(self) -> None:
-        self.stack = [AttrScope()]
+        self.stack: list[AttrScope] = [AttrScope()]
 
 
 _scopes: _Scopes = _Scopes()

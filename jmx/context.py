@@ -28,7 +28,7 @@ class Context(metaclass=ScopeType):
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
-            device_type, device_id = device_type.device_type, device_type.device_id
+            device_id, device_type = device_type.device_id, device_type.device_type
         if device_type not in self.devstr2type:
             raise MXNetValueError(f"unknown device type {device_type!r}; use one of {list(self.devstr2type)}")
         self.device_type: str = device_type
@@ -108,7 +108,7 @@ class MeshContext(Context):
 
 class _Defaults(threading.local):
     def __init__(self) -> None:
-        self.stack = [Context("cpu")]
+        self.stack: list[Context] = [Context("cpu")]
 
     #: How programs written for MXNet reach the default: ``Context._default_ctx.value``.
     value = property(lambda self: current_context(), lambda self, ctx: set_default_context(ctx))

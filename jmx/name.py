@@ -45,7 +45,7 @@ class Prefix(NameManager):
 
 class _Scopes(threading.local):
     def __init__(self) -> None:
-        self.stack = [NameManager()]
+        self.stack: list[NameManager] = [NameManager()]
 
 
 _scopes: _Scopes = _Scopes()
