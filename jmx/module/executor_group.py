@@ -174,34 +174,28 @@ class DataParallelExecutorGroup:
     def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
         """`data_batch` is one batch to share out, or a list with one for each device."""
         is_train = self.for_training if is_train is None else is_train
-        self._padding = None
-        if isinstance(data_batch, list):
-            for device, part in enumerate(data_batch):
-                self._load_part(part.data, self.data_arrays, device)
-                self._load_part(part.label, self.label_arrays, device)
-        else:
-            self._load(data_batch.data, self.data_arrays, self.data_layouts)
-            if self.label_arrays is not None and getattr(data_batch, "label", None):
-                self._load(data_batch.label, self.label_arrays, self.label_layouts)
-            if not is_train and getattr(data_batch, "pad", None):
-                self._padding = Padding.of(data_batch, self.data_shapes[0])
+        parts: Any = enumerate(data_batch) if isinstance(data_batch, list) else [(None, data_batch)]
+        for device, part in parts:
+            self._load(part.data, self.data_arrays, self.data_shapes, device)
+            if self.label_arrays is not None and getattr(part, "label", None):
+                self._load(part.label, self.label_arrays, self.label_shapes, device)
+        padded = not is_train and getattr(data_batch, "pad", None)
+        self._padding = Padding.of(data_batch, self.data_shapes[0]) if padded else None
         for executor in self.execs:
             executor.forward(is_train)
 
-    def _load(self, sources: Sequence[NDArray], targets: Any, axes: Sequence[int]) -> None:
-        for source, per_device, axis in zip(sources, targets, axes):
-            for rows, target in per_device:
-                Executor._copy(self._rows(source, rows, axis), target, "an input")
-
-    @staticmethod
-    def _load_part(sources: Sequence[NDArray] | None, targets: Any, device: int) -> None:
-        for source, per_device in zip(sources or (), targets or ()):
-            if per_device:
-                Executor._copy(source, per_device[device][1], "an input")
+    def _load(self, sources: Sequence[NDArray], targets: Any, descs: Any, device: int | None = None) -> None:
+        """Share `sources` out or, given a `device`, take them as its share."""
+        for source, per_device, desc in zip(sources, targets, descs):
+            for rows, target in per_device if device is None else per_device[device : device + 1]:
+                share = self._rows(source, rows, batch_axis(desc)) if device is None else source
+                Executor._copy(share, target, desc.name)
 
     def _rows(self, array: NDArray, rows: slice, axis: int) -> NDArray:
         """One device's share of `array`."""
-        return array if axis < 0 or len(self.execs) == 1 else array[(slice(None),) * axis + (rows,)]
+        if axis < 0 or len(self.execs) == 1:
+            return array
+        return array[(slice(None),) * axis + (rows,)] if axis else array[rows]
 
     def backward(self, out_grads: Any = None) -> None:
         if not self.for_training:

@@ -374,6 +374,11 @@ class Module(BaseModule):
         return self._exec_group.label_shapes
 
     @property
+    def _label_shapes(self) -> list[DataDesc] | None:
+        """MXNet's tutorials pass this to `bind`."""
+        return self.label_shapes if self.binded else None
+
+    @property
     def output_shapes(self) -> Any:
         self._require(params=False)
         return self._exec_group.get_output_shapes()

@@ -47,6 +47,10 @@ class Cell:
         """Whether a step depends on the one before other than through the states."""
         return any(part._remembers() for part in self._parts())
 
+    def _prefers_merged(self) -> bool:
+        """Whether `unroll` gives the same for a merged sequence as for its steps, and sooner."""
+        return False
+
     def _state_info(self, batch_size: int = 0) -> StateInfo:
         """`state_info`, which is a method in one family and a property in the other."""
         raise NotImplementedError
@@ -152,8 +156,10 @@ class Stack(Composite):
     ) -> Unrolled:
         last: Steps = []
         shares = self._share_out(states)
+        on_arrays = front_end(inputs) is ndarray  # Symbols keep the nodes that MXNet makes.
+        whole = merge and on_arrays and all(part._prefers_merged() for part, _ in shares)
         for number, (part, own) in enumerate(shares, 1):
-            wanted = merge if number == len(shares) else None
+            wanted = merge if number == len(shares) else whole or None
             inputs, own = unroll_part(part, length, inputs, own, layout, wanted, valid)
             last += own
         return inputs, last
@@ -201,6 +207,9 @@ class Dropout(Cell):
 
     _rate: float
     _axes: Sequence[int] = ()
+
+    def _prefers_merged(self) -> bool:
+        return not self._axes
 
     def _step(self, inputs: Tensor, states: Steps) -> tuple[Tensor, Steps]:
         if not self._rate:

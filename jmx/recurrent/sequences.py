@@ -68,6 +68,13 @@ def _check_length(actual: int, length: int | None) -> int:
     return actual
 
 
+def time_first(sequence: Any, axis: int) -> Tensor:
+    """The merged sequence with time, which is `axis`, as its first axis. For an array it is its own inverse."""
+    if not is_merged(sequence):
+        return arranged(sequence, None, 0, True)
+    return front_end(sequence).swapaxes(sequence, dim1=0, dim2=axis) if axis else sequence
+
+
 def masked(sequence: Any, valid_length: Tensor, axis: int) -> Tensor:
     """The merged sequence, with zeros past each `valid_length`."""
     merged = arranged(sequence, None, axis, True)

@@ -13,7 +13,7 @@ from jmx.ndarray import NDArray
 from jmx.ops import recurrences
 from jmx.ops.attributes import Shape
 from jmx.ops.rnn import Architecture
-from jmx.recurrent import cells, sequences, steps
+from jmx.recurrent import cells, fusing, sequences, steps
 from jmx.recurrent.cells import StateInfo, Unrolled
 from jmx.recurrent.sequences import Steps
 from jmx.symbol import Symbol
@@ -108,7 +108,7 @@ def _rows(array: NDArray, count: int) -> list[NDArray]:
     return [array[i * size : (i + 1) * size].copy() for i in range(count)]
 
 
-class WeightedCell(BaseRNNCell):
+class WeightedCell(fusing.Fusable, BaseRNNCell):
     """One of the recurrences, with its weights as variables."""
 
     def __init__(
@@ -137,6 +137,10 @@ class WeightedCell(BaseRNNCell):
         self._counter += 1
         step = steps.Step(symbol, self._step_prefix(), self._wiring, self._activation)
         return step(inputs, states, self._iW, self._hW, self._iB, self._hB)
+
+    def _flat_weights(self, inputs: Any, states: Steps, axis: int) -> Steps | None:
+        own_step = fusing.overrides(self, WeightedCell, "__call__")
+        return None if own_step else [self._iW, self._hW, self._iB, self._hB]
 
 
 class RNNCell(WeightedCell):
@@ -208,13 +212,8 @@ class FusedRNNCell(BaseRNNCell):
         self, length: int | None, inputs: Any, states: Steps, layout: str, merge: bool | None, valid: Any
     ) -> Unrolled:
         axis = sequences.time_axis(layout)
-
-        def swapped(sequence: Symbol) -> Symbol:
-            return symbol.swapaxes(sequence, dim1=0, dim2=axis) if axis else sequence
-
-        data = swapped(inputs) if sequences.is_merged(inputs) else sequences.arranged(inputs, length, 0, True)
         outputs, *states = symbol.RNN(
-            data,
+            sequences.time_first(inputs, axis),
             self._parameter,
             **dict(zip(["state", "state_cell"], states)),
             sequence_length=valid,
@@ -227,7 +226,7 @@ class FusedRNNCell(BaseRNNCell):
         if states:
             # The outputs are one node, so this gives the states' batch axis to Module.
             outputs._set_attr(__layout__="LNC")
-        return swapped(outputs), states
+        return sequences.time_first(outputs, axis), states
 
     def unpack_weights(self, args: Weights) -> Weights:
         args = dict(args)

@@ -62,6 +62,22 @@ def test_a_step_descends_the_mean_gradient_on_any_devices(options):
     assert module.output_shapes == [("softmax_output", (8, 2))]
 
 
+@pytest.mark.parametrize("devices", [1, 2])
+def test_sparse_data_updates_only_its_rows_of_a_sparse_weight(devices):
+    table = sym.var("table_weight", shape=(3, 1), stype="row_sparse")
+    net = sym.LinearRegressionOutput(sym.dot(sym.var("data", stype="csr"), table), name="softmax")
+    module = Module(net, context=list(map(jmx.cpu, range(devices))))
+    module.bind([("data", (2, 3))], [("softmax_label", (2, 1))])
+    module.init_params(jmx.init.One())
+    module.init_optimizer(optimizer_params={"learning_rate": 1, "wd": 0.25})
+    batch = DataBatch([nd.array([[1, 0, 0], [0, 0, 2]]).tostype("csr")], [nd.zeros((2, 1))])
+    module.prepare(batch, sparse_row_id_fn=lambda batch: {"table_weight": batch.data[0].indices})
+    step(module, batch)
+    weight = module.get_params()[0]["table_weight"]
+    assert weight.stype == "row_sparse"
+    close(weight, [[1 - 0.5 - 0.25], [1], [1 - 2 - 0.25]])
+
+
 def test_batches_may_come_already_split_among_the_devices():
     module, metric = prepared(Module(classifier(), context=[jmx.cpu(0), jmx.cpu(1)])), jmx.metric.Accuracy()
     parts = [DataBatch([nd.array(x)], [nd.array(y)]) for x, y in zip(np.split(X, 2), np.split(Y, 2))]
@@ -248,6 +264,13 @@ def test_a_checkpoint_that_lacks_a_weight_is_refused(tmp_path):
     jmx.model.save_checkpoint(tmp_path / "model", 0, classifier(), {"fc_bias": nd.ones(2)}, {})
     with pytest.raises(jmx.MXNetError, match="fc_weight"):
         Module.load(tmp_path / "model", 0).bind([("data", X.shape)])
+
+
+def test_a_model_with_a_loss_layer_predicts_without_labels():
+    module = Module(classifier(), label_names=None)
+    module.bind([("data", X.shape)], label_shapes=module._label_shapes, for_training=False)
+    module.set_params({"fc_weight": nd.array(WEIGHT), "fc_bias": nd.zeros(2)}, {}, allow_missing=True)
+    close(module.predict(X), error_of(X, Y) + np.eye(2)[Y.astype(int)])
 
 
 def test_calls_out_of_order_say_what_comes_first():

@@ -11,7 +11,7 @@ from jmx.base import FLOAT_DTYPES, float32
 from jmx.gluon.block import Block, HybridBlock
 from jmx.gluon.parameter import ParameterDict
 from jmx.ops import recurrences
-from jmx.recurrent import cells, sequences, steps
+from jmx.recurrent import cells, fusing, sequences, steps
 from jmx.recurrent.cells import StateInfo
 from jmx.recurrent.sequences import Steps, Tensor
 
@@ -67,12 +67,10 @@ class HybridRecurrentCell(RecurrentCell, HybridBlock):
             super().hybridize(active, *args, **kwargs)
 
 
-class WeightedCell(HybridRecurrentCell):
+class WeightedCell(fusing.Fusable, HybridRecurrentCell):
     """One of the recurrences, with its weights as Parameters."""
 
     i2h_weight: Any
-    _activation: Any = "tanh"
-    _recurrent_activation: Any = "sigmoid"
 
     def _wire(self, wiring: steps.Wiring, **initializers: Any) -> None:
         """Make the Parameter that each keyword names."""
@@ -100,6 +98,20 @@ class WeightedCell(HybridRecurrentCell):
         activations = self._activation, self._recurrent_activation
         step = steps.Step(F, self._step_prefix(), self._wiring, *activations, h2r_weight)
         return step(inputs, states, i2h_weight, h2h_weight, i2h_bias, h2h_bias)
+
+    def _flat_weights(self, inputs: Any, states: Steps, axis: int) -> Steps | None:
+        watched = self._forward_hooks or self._forward_pre_hooks or self._op_hook
+        if watched or fusing.overrides(self, WeightedCell, "__call__", "forward", "hybrid_forward"):
+            return None
+        roles = ["i2h_weight", "h2h_weight", "h2r_weight", "i2h_bias", "h2h_bias"]
+        parameters = [self._reg_params[role] for role in roles if role in self._reg_params]
+        if sequences.front_end(inputs) is symbol:
+            return [each.var() for each in parameters]
+        step = inputs[(slice(None),) * axis + (0,)] if sequences.is_merged(inputs) else inputs[0]
+        self(
+            step, states
+        )  # Nothing reads it, but it settles deferred shapes and builds the graph for `export`.
+        return [each.data(step.context) for each in parameters]
 
     def _details(self) -> str:
         """What `repr` shows after the sizes."""

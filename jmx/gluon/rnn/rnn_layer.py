@@ -12,7 +12,7 @@ from jmx.gluon.block import HybridBlock
 from jmx.gluon.parameter import Parameter
 from jmx.gluon.rnn import rnn_cell
 from jmx.ops.rnn import Architecture
-from jmx.recurrent import sequences
+from jmx.recurrent import fusing, sequences
 from jmx.recurrent.cells import StateInfo, make_state
 from jmx.recurrent.sequences import Steps, Tensor
 
@@ -90,14 +90,10 @@ class _RNNLayer(HybridBlock):
     ) -> tuple[Tensor, Steps]:
         if states is None:  # `infer_shape` comes here directly.
             states = self.begin_state(func=symbol.zeros)
-
-        def time_first(sequence: Tensor) -> Tensor:
-            return F.swapaxes(sequence, dim1=0, dim2=1) if self._layout == "NTC" else sequence
-
-        flat = [F.reshape(weights[name], shape=(-1,)) for name in self._flat_order]
+        axis = self._layout.index("T")
         output, *states = F.RNN(
-            time_first(inputs),
-            F._internal._rnn_param_concat(*flat, dim=0),
+            sequences.time_first(inputs, axis),
+            fusing.packed(F, (weights[name] for name in self._flat_order)),
             *states,
             *lengths,
             **vars(self._architecture),
@@ -106,7 +102,7 @@ class _RNNLayer(HybridBlock):
             state_outputs=True,
             use_sequence_length=self._use_sequence_length,
         )
-        return time_first(output), states
+        return sequences.time_first(output, axis), states
 
     def _collect_params_with_prefix(self, prefix: str = "") -> dict[str, Parameter]:
         """MXNet's files name these weights after the cells of `_unfuse`."""

@@ -121,11 +121,7 @@ def dynamic_unroll(
 ) -> Unrolled:
     """`cell.unroll` as a `foreach` loop, so that one graph serves every length. The outputs are merged."""
     F, axis = sequences.front_end(inputs), sequences.time_axis(layout)
-
-    def swapped(sequence: Tensor) -> Tensor:
-        return F.swapaxes(sequence, dim1=0, dim2=axis) if axis else sequence
-
-    inputs = _dropped_along(swapped(sequences.arranged(inputs, None, axis, True)), drop_inputs, 0)
+    inputs = _dropped_along(sequences.time_first(inputs, axis), drop_inputs, 0)
     if valid_length is None:
         outputs, states = F.contrib.foreach(cell, inputs, begin_state)
     else:
@@ -139,4 +135,4 @@ def dynamic_unroll(
         first = [begin_state] if sequences.is_merged(begin_state) else begin_state
         outputs, (*states, _) = F.contrib.foreach(step, inputs, [*first, F.BlockGrad(valid_length)])
         outputs = sequences.masked(outputs, valid_length, 0)
-    return swapped(_dropped_along(outputs, drop_outputs, 0)), states
+    return sequences.time_first(_dropped_along(outputs, drop_outputs, 0), axis), states
