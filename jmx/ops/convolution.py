@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -30,13 +31,11 @@ def weight_shapes(shape: Shape, attrs: Attrs, transposed: bool) -> dict[str, Sha
     return {"weight": (outer, *kernel, inner) if last else (outer, inner, *kernel), "bias": (filters,)}
 
 
-def _operands(
-    data: Array, weight: Array, bias: Array, transposed: bool, **attrs: object
-) -> tuple[Array, Array]:
+def _operands(data: Array, weight: Array, bias: Array, transposed: bool, **attrs: Any) -> tuple[Array, Array]:
     """The data and the weight, checked, with their channels last."""
     floats_only(data, weight, bias)
     check_shapes(weight_shapes(data.shape, attrs, transposed), weight=weight, bias=bias)
-    layout = attrs["layout"] and str(attrs["layout"])
+    layout = attrs["layout"]
     return to_channels_last(data, layout, data.ndim - 2), to_channels_last(weight, layout, data.ndim - 2)
 
 

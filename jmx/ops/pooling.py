@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -60,7 +60,7 @@ def window_sums(image: Array, window: Window) -> Array:
 def window_maxima(image: Array, window: Window) -> Array:
     """The maximum of each window of `(batch, *sizes, channels)`. In a tie the first gets the gradient."""
     floats = image.dtype in FLOAT_DTYPES
-    lowest = (jnp.finfo if floats else jnp.iinfo)(image.dtype).min
+    lowest: Any = (jnp.finfo if floats else jnp.iinfo)(image.dtype).min
     if floats and _by_taps(image, window):
         out = stored_in_training(_maximum_of_taps(stored_in_training(image), window))
     else:

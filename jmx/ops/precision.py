@@ -11,7 +11,7 @@ from jmx.ops.attributes import Array, Namespace
 
 def product_precision() -> jax.lax.Precision | None:
     """The `precision` of every JAX matrix product: full float32, unless the user set JAX's default."""
-    return None if jax.config.jax_default_matmul_precision else jax.lax.Precision.HIGHEST
+    return None if jax.default_matmul_precision.value else jax.lax.Precision.HIGHEST
 
 
 def matmul(xp: Namespace, a: Array, b: Array) -> Array:

@@ -51,7 +51,7 @@ def _corners(boxes: Array) -> tuple[Array, Array]:
 
 def _bins(pooled: Shape, like: Array) -> np.ndarray:
     """Each bin's row and column."""
-    return np.stack(np.indices(per_axis("pooled_size", pooled, 2, 1), like.dtype), -1)
+    return np.indices(per_axis("pooled_size", pooled, 2, 1), like.dtype).transpose(1, 2, 0)
 
 
 def _per_bin(size: Array, pooled: Shape) -> Array:

@@ -140,7 +140,7 @@ def upsampling(
             raise ValueError("sample_type='bilinear' takes two inputs: data and weight")
         kernel = _upsampling_kernel(data[0].shape, {"scale": scale})["weight"][2:]
         channels = num_filter or data[0].shape[1]
-        geometry = {"kernel": kernel, "stride": (scale,) * 2, "pad": (scale // 2,) * 2}
+        geometry: Attrs = {"kernel": kernel, "stride": (scale,) * 2, "pad": (scale // 2,) * 2}
         return deconvolution(*data, num_filter=channels, num_group=channels, **geometry)
     height, width = (size * scale for size in data[0].shape[2:])
     if any(height % image.shape[2] or width % image.shape[3] for image in data):
