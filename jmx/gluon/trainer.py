@@ -21,6 +21,11 @@ __all__ = ["Trainer"]
 _is_fresh = operator.attrgetter("_fresh_grad")
 
 
+def _replicas(parameter: Parameter) -> list[Any]:
+    """The arrays, which `list_data` refuses to give if they are sparse. It raises if there are none yet."""
+    return parameter._data or parameter.list_data()
+
+
 def _distinct(params: Any) -> list[Parameter]:
     """The parameters in the model's order, each once."""
     listed = list(params.values()) if isinstance(params, ParameterDict | Mapping) else params
@@ -131,10 +136,16 @@ class Trainer:
         return None if self._kvstore is None else self._path.on_store
 
     def _init_kvstore(self) -> None:
-        settings = self._kvstore_params
-        store = self._path.store or store_for(settings["kvstore"], len(self._check_contexts()))
+        kind, on_store = self._kvstore_params["kvstore"], self._kvstore_params["update_on_kvstore"]
+        # As in MXNet, sparse weights always have a store, which updates them.
+        sparse_weights = any(each._stype != "default" for each in self._params)
+        if sparse_weights and on_store is False:
+            raise MXNetValueError("sparse parameters need update_on_kvstore=True")
+        store = self._path.store or store_for(kind, len(self._check_contexts()) + sparse_weights)
         if store is not self._path.store:
-            self._path.connect(store, settings["update_on_kvstore"], self._compression_params)
+            if on_store is None and any(each._grad_stype != "default" for each in self._params):
+                on_store = sparse_weights or store.num_workers > 1
+            self._path.connect(store, on_store, self._compression_params)
         self._kv_initialized = True
 
     def _reset_kvstore(self) -> None:
@@ -198,7 +209,7 @@ class Trainer:
 
     def _drop_stale_gradients(self, parameter: Parameter) -> bool:
         """Whether any replica may have a new gradient. If so, the old ones of the others stay out of the sum."""
-        fresh = list(map(_is_fresh, parameter.list_data()))
+        fresh = list(map(_is_fresh, _replicas(parameter)))
         if not any(fresh) and (self._path.store is None or self._path.store.num_workers == 1):
             return False
         for grad, is_fresh in zip(parameter.list_grad(), fresh):
@@ -211,7 +222,7 @@ class Trainer:
         for index, parameter in enumerate(self._params):
             if parameter.grad_req == "null":
                 continue
-            replicas = parameter._data or parameter.list_data()
+            replicas = _replicas(parameter)
             if all(map(_is_fresh, replicas)) or self._updates_stale(parameter, ignore_stale_grad):
                 indices.append(index)
                 weights.append(replicas)
@@ -224,14 +235,14 @@ class Trainer:
     def _updates_stale(self, parameter: Parameter, ignore_stale_grad: bool) -> bool:
         """Whether to update a parameter one of whose replicas has had no backward."""
         if not ignore_stale_grad:
-            stale = next(itertools.filterfalse(_is_fresh, parameter.list_data()))
+            stale = next(itertools.filterfalse(_is_fresh, _replicas(parameter)))
             raise UserWarning(
                 f"no backward has written the gradient of {parameter.name} on {stale.context} since the last "
                 "step. If the loss leaves it out on purpose, call step with ignore_stale_grad=True"
             )
         if self._path.store is None or self._path.on_store:
             return self._drop_stale_gradients(parameter)
-        return self._path.store.num_workers > 1 or any(map(_is_fresh, parameter.list_data()))
+        return self._path.store.num_workers > 1 or any(map(_is_fresh, _replicas(parameter)))
 
     # Files
 

@@ -11,13 +11,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
+import numpy as np
 
 from jmx import cluster
 from jmx.base import MXNetError, MXNetValueError
-from jmx.engine.values import Value
+from jmx.engine import dispatch
+from jmx.engine.values import Value, constant
 from jmx.kvstore.collectives import Spread, all_sum
 from jmx.kvstore.kvstore import KVStore
+from jmx.ndarray import sparse_storage
 from jmx.ndarray.creation import zeros
+from jmx.ndarray.ndarray import NDArray
+from jmx.ndarray.sparse.arrays import from_stored
 from jmx.optimizer.base import Key
 
 # They stay alive, as another worker may need a push that this one never read the result of.
@@ -96,6 +101,23 @@ class DistributedKVStore(KVStore):
             ]
             sums += all_sum(spreads[start : start + len(peers)], peers)
         return sums
+
+    def _sum_of_rows(self, key: Key, arrays: Sequence[NDArray]) -> NDArray:
+        """Only the rows that some worker has travel, padded to a power of two so that few sizes compile."""
+        own = super()._sum_of_rows(key, arrays)
+        if self.num_workers == 1:
+            return own
+        self._flush()
+        stored = own._stored
+        (listed,) = _agreed(
+            [(f"pushes key {key!r} {self._name}as rows of {own.shape}", stored.aux[0].tolist())]
+        )
+        rows = np.unique(np.concatenate(listed).astype(np.int64))
+        block = np.zeros((1 << len(rows).bit_length(), *own.shape[1:]), stored.values.dtype)
+        block[np.searchsorted(rows, stored.aux[0])] = stored.values
+        (total,) = self._all_sum([key], [{own.context.device: constant(block, own.context)}])
+        values = dispatch.read(total[own.context.device])[: len(rows)]
+        return from_stored(sparse_storage.rows(own.shape, values, rows), own.context)
 
     def _from_first_worker(self, keys: Sequence[Key], values: Sequence[Value]) -> Sequence[Value]:
         self._flush()

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import jax
+import numpy as np
+
 from jmx import engine
-from jmx.base import MXNetAssertionError, MXNetError, MXNetTypeError, MXNetValueError
+from jmx.base import MXNetAssertionError, MXNetIndexError, MXNetTypeError, MXNetValueError
 from jmx.context import Context
 from jmx.engine import dispatch
 from jmx.engine.promises import PromisingTrace, Transfers, recording_on
@@ -16,8 +20,12 @@ from jmx.formats.atomic import Path
 from jmx.kvstore.base import KVStoreBase, by_key, check_capability
 from jmx.kvstore.collectives import Spread, all_sum, sum_on_each_device
 from jmx.kvstore.compression import TwoBitCompression
-from jmx.ndarray.invocation import relabelled
+from jmx.ndarray import sparse_storage
+from jmx.ndarray.invocation import invoke, relabelled
 from jmx.ndarray.ndarray import NDArray
+from jmx.ndarray.sparse.arrays import CLASSES
+from jmx.ndarray.sparse.rows import read_rows
+from jmx.ops import OPERATORS
 from jmx.optimizer.base import Key, Optimizer
 from jmx.optimizer.updater import Updater, get_updater, load_states, save_states
 
@@ -25,6 +33,10 @@ __all__ = ["KVStore"]
 
 # Updates of this many elements start at once, and run while Python records the next ones.
 _WORTH_STARTING = 1 << 19
+
+
+def _are_rows(arrays: Sequence[NDArray]) -> bool:
+    return arrays[0].stype == "row_sparse" and all(array.stype == "row_sparse" for array in arrays)
 
 
 class KVStore(KVStoreBase):
@@ -69,6 +81,11 @@ class KVStore(KVStoreBase):
     def _all_sum(self, keys: Sequence[Key], spreads: Sequence[Spread]) -> list[Spread]:
         return all_sum(spreads)
 
+    def _sum_of_rows(self, key: Key, arrays: Sequence[NDArray]) -> NDArray:
+        """The row-sparse sum of row-sparse arrays, which all live on the host."""
+        with engine.host_mode():
+            return invoke(OPERATORS["add_n"], [each.as_in_context(arrays[0].context) for each in arrays], {})
+
     def _from_first_worker(self, keys: Sequence[Key], values: Sequence[Value]) -> Sequence[Value]:
         return values
 
@@ -102,7 +119,8 @@ class KVStore(KVStoreBase):
             if isinstance(each, str) != isinstance(next(iter(self._stored or pairs)), str):
                 raise MXNetTypeError(f"a store's keys are all ints or all strs, so it cannot take {each!r}")
         values = self._from_first_worker(list(pairs), [arrays[0]._value for arrays in pairs.values()])
-        self._stored.update(zip(pairs, map(NDArray, values)))
+        for (each, arrays), first in zip(pairs.items(), values):
+            self._stored[each] = CLASSES[arrays[0].stype](first)
 
     def _sent(self, key: Key, arrays: Sequence[NDArray]) -> Spread:
         """What each device contributes to the sum of a key."""
@@ -114,8 +132,10 @@ class KVStore(KVStoreBase):
             values = self._compression.compress(key, values, self.num_workers)
         return sum_on_each_device(values)
 
-    def _received(self, total: Value, like: NDArray) -> Value:
-        return total if self._compression is None else self._compression.expand(total, like._type.dtype)
+    def _received(self, total: Value, like: NDArray) -> NDArray:
+        return NDArray(
+            total if self._compression is None else self._compression.expand(total, like._type.dtype)
+        )
 
     def push(self, key: Any, value: Any, priority: int = 0) -> None:
         """Sum each key's arrays. The sum replaces the stored value, or goes to the updater if there is one."""
@@ -132,24 +152,27 @@ class KVStore(KVStoreBase):
             self._unstarted = 0
             engine.begin_step()
         self._round.add(key)
-        home, spread, stored = self._home, self._sent(key, arrays), self._stored[key]
+        home, stored = self._home, self._stored[key]
         if stored._type.ctx is not home:
             stored = self._stored[key] = stored.as_in_context(home)
+        if _are_rows(arrays):
+            self._absorb(key, self._sum_of_rows(key, arrays).as_in_context(home), stored)
+            return
+        spread = self._sent(key, arrays)
         if len(spread) == self.num_workers == 1 and home.device in spread:
-            self._absorb(key, relabelled(spread[home.device], home), stored)
+            self._absorb(key, self._received(relabelled(spread[home.device], home), stored), stored)
             self._unstarted += stored._type.size
             return
         kind = next(iter(spread.values())).type
         promised = self._updates.promise(array_type(kind.shape, kind.dtype, home), (key, spread))
         with recording_on(home.device, self._updates):
-            self._absorb(key, promised, stored)
+            self._absorb(key, self._received(promised, stored), stored)
 
-    def _absorb(self, key: Key, total: Value, stored: NDArray) -> None:
-        total = self._received(total, stored)
+    def _absorb(self, key: Key, total: NDArray, stored: NDArray) -> None:
         if self._updater is None:
-            stored._write(total)
+            stored._write(total._value)
         else:
-            self._updater(key, NDArray(total), stored)
+            self._updater(key, total, stored)
             engine.end_step()
 
     def _sums_at_home(self, pushes: list[tuple[Key, Spread]]) -> list[Value]:
@@ -165,14 +188,15 @@ class KVStore(KVStoreBase):
         self._transfers.cut("the end of a round of pushes")
 
     def pull(self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True) -> None:
-        """Copy each key's value into its arrays in `out`."""
+        """Copy each key's value into its arrays in `out`; into sparse ones only without `ignore_sparse`."""
         for each, arrays in self._checked(key, out, casts=True):
-            self._copy(self._stored[each]._value, arrays)
+            wanted = [array for array in arrays if array.stype == "default"] if ignore_sparse else arrays
+            self._copy(self._stored[each]._value, wanted)
 
     def _copy(self, value: Value, targets: Sequence[NDArray]) -> None:
         for target in targets:
             kind = target._type
-            if kind.dtype == value.type.dtype:
+            if kind.dtype == value.type.dtype and target.stype == "default":
                 target._write(self._transfers.copy(value, kind))
             else:
                 NDArray(value).copyto(target)
@@ -180,15 +204,30 @@ class KVStore(KVStoreBase):
     def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
         """`push`, and then `pull` into `out`, or into `value` if there is none."""
         self.push(key, value)
-        self.pull(key, value if out is None else out)
+        self.pull(key, value if out is None else out, ignore_sparse=False)
 
     def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
         """`init`, and then `pull` into `out`."""
         self.init(key, value)
-        self.pull(key, out)
+        self.pull(key, out, ignore_sparse=False)
 
     def row_sparse_pull(self, key: Any, out: Any = None, priority: int = 0, row_ids: Any = None) -> None:
-        raise MXNetError("row_sparse_pull fills row_sparse arrays, which jmx does not have; use pull")
+        """Fill each row-sparse array in `out` with only the rows in its `row_ids`, or in the one given for all."""
+        targets = [(each, array) for each, arrays in self._checked(key, out, casts=False) for array in arrays]
+        wanted = jax.tree.leaves(row_ids, is_leaf=lambda node: isinstance(node, NDArray))
+        if len(wanted) not in (1, len(targets)):
+            raise MXNetValueError(f"row_ids holds {len(wanted)} arrays for {len(targets)} outputs")
+        for (each, target), ids in zip(targets, itertools.cycle(wanted)):
+            stored, rows = self._stored[each], np.unique(np.asarray(ids).astype(np.int64))
+            if target.stype != "row_sparse":
+                raise MXNetTypeError(f"row_sparse_pull fills row_sparse arrays; use pull for key {each!r}")
+            if np.any((rows < 0) | (rows >= len(stored))):
+                raise MXNetIndexError(
+                    f"key {each!r} has {len(stored)} rows, but row_ids has {rows[0]} to {rows[-1]}"
+                )
+            if target is not stored:  # A weight that the store refers to keeps all its rows.
+                part = sparse_storage.rows(stored.shape, read_rows(stored, rows), rows)
+                target._write(sparse_storage.SparseValue(part, target.context))
 
     # For `UpdatePath`, whose weights live on the devices
 
@@ -199,13 +238,18 @@ class KVStore(KVStoreBase):
             self._copy(value, arrays)
             self._stored[key] = arrays[0]
 
-    def _sums(self, keys: Sequence[Key], replicas: Sequence[Sequence[NDArray]]) -> list[list[Value]]:
+    def _sums(self, keys: Sequence[Key], replicas: Sequence[Sequence[NDArray]]) -> list[list[NDArray]]:
         """The sum of each key's arrays, on the device of each of them."""
-        sums = self._all_sum(keys, list(map(self._sent, keys, replicas)))
-        return [
-            [self._received(total[array._type.ctx.device], array) for array in arrays]
-            for total, arrays in zip(sums, replicas)
-        ]
+        dense = {key: arrays for key, arrays in zip(keys, replicas) if not _are_rows(arrays)}
+        totals = dict(zip(dense, self._all_sum(list(dense), list(map(self._sent, dense, dense.values())))))
+        sums = []
+        for key, arrays in zip(keys, replicas):
+            if key in totals:
+                sums.append([self._received(totals[key][array._type.ctx.device], array) for array in arrays])
+            else:
+                rows = self._sum_of_rows(key, arrays)
+                sums.append([rows.as_in_context(array.context) for array in arrays])
+        return sums
 
     # Optimizers
 

@@ -95,7 +95,7 @@ class UpdatePath:
             return
         for replicas, sums in zip(grads, self.store._sums(indices, grads)):
             for grad, total in zip(replicas, sums):
-                grad._write(relabelled(total, grad._type.ctx))
+                grad._write(relabelled(total._value, grad._type.ctx))
 
     def update(self, indices: Sequence[Key], weights: Replicas, grads: Replicas) -> None:
         """Update the weights, and mark the end of the step."""
@@ -106,7 +106,7 @@ class UpdatePath:
             for position, (index, replicas, own) in enumerate(zip(indices, weights, grads)):
                 self.store.pushpull(index, list(own), out=list(replicas), priority=-position)
         else:
-            sums = [list(map(NDArray, each)) for each in self.store._sums(indices, grads)]
+            sums = self.store._sums(indices, grads)
             # A built-in rule gives the same on every device, which is quicker than copying its result.
             if self.optimizer._fused:
                 self._update(indices, weights, sums)

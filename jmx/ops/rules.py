@@ -169,7 +169,7 @@ def nadam(
     return weight - (grad_rate * grad + mean_rate * mean) / (xp.sqrt(var_scale * var) + epsilon), mean, var
 
 
-@rule()
+@rule("_sparse_adagrad_update")
 def adagrad(
     weight: Array,
     grad: Array,

@@ -135,6 +135,7 @@ class Ftrl(RuleOptimizer):
     """Follow The Regularised Leader, whose L1 penalty `lamda1` sets weights to exactly zero."""
 
     _rules = {2: rules.ftrl}
+    _lazy = True
     _settings = ("lamda1", "beta")
 
     def __init__(
@@ -149,6 +150,7 @@ class AdaGrad(RuleOptimizer):
     """Divides each step by the root of `eps` plus the sum of all squared gradients so far."""
 
     _rules = {1: rules.adagrad}
+    _lazy = True
 
     def __init__(self, eps: float = 1e-7, **kwargs: Any) -> None:
         super().__init__(**kwargs)

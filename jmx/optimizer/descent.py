@@ -94,6 +94,7 @@ class LARS(SGD):
     _settings = ("eta", "eps")
     _carried = ("last_lr", "cur_lr", "_rates_update")
     _decayed_suffixes = ("_weight",)
+    _lazy = False  # The norm is that of the whole weight.
     #: The rates of the last two steps, and the number of the later one. 0 stands for none.
     last_lr: Any = 0.0
     cur_lr: Any = 0.0

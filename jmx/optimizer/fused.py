@@ -14,6 +14,8 @@ from jmx.engine.calls import Call, Results
 from jmx.ndarray.creation import zeros
 from jmx.ndarray.invocation import relabelled
 from jmx.ndarray.ndarray import NDArray
+from jmx.ndarray.sparse.arrays import RowSparseNDArray
+from jmx.ndarray.sparse.rows import on_rows
 from jmx.ops.attributes import Array, Namespace, Traced
 from jmx.ops.stepping import Rule
 from jmx.optimizer.base import LISTS, Key, Optimizer, State
@@ -110,6 +112,11 @@ class RuleOptimizer(Optimizer):
     def _fused(self) -> bool:
         return self._steps_lists and _PER_WEIGHT_METHODS.isdisjoint(vars(self))
 
+    @property
+    def _lazy(self) -> bool:
+        """Whether a row-sparse gradient leaves the other rows as they are, with no decay and no momentum."""
+        return getattr(self, "lazy_update", False)
+
     def _row(self, index: Key, lr: Any, wd: Any, t: Any) -> Sequence[Any]:
         """The `_varying` numbers of update `t` of a weight. The arguments may be tracers."""
         return lr, wd
@@ -173,11 +180,29 @@ class RuleOptimizer(Optimizer):
         """Run the rule, in one engine call for each group."""
         shared, rows = numbers
         for rule, has_master, positions, others in groups:
-            arrays, scalars, width = others.copy(), [*shared.values()], len(others) // len(positions)
+            width = len(others) // len(positions)
+            call = _rule_call(rule, width, has_master, tuple(shared), self._varying)
+            arrays, scalars = [], [*shared.values()]
             for slot, position in enumerate(positions):
-                arrays[slot * width + 1] = grads[position]
-                scalars += rows[position]
-            run_in_place(_rule_call(rule, width, has_master, tuple(shared), self._varying), arrays, scalars)
+                own = others[slot * width : (slot + 1) * width]
+                grad = own[1] = grads[position]
+                if type(grad) is RowSparseNDArray and self._lazy:
+                    _run_on_rows(call, own, [*shared.values(), *rows[position]])
+                else:
+                    arrays += own
+                    scalars += rows[position]
+            if arrays:
+                run_in_place(call, arrays, scalars)
+
+
+def _run_on_rows(call: Call, arrays: list[NDArray], scalars: Sequence[Any]) -> None:
+    """A lazy update: of only the rows that the gradient stores."""
+    weight, grad, *states = arrays
+    if grad.shape != weight.shape:
+        raise MXNetValueError(f"{call.name}: a gradient of shape {grad.shape} for a weight of {weight.shape}")
+    on_rows(
+        grad, [weight, *states], lambda part, rest: run_in_place(call, [rest[0], part, *rest[1:]], scalars)
+    )
 
 
 def run_in_place(call: Call, arrays: Sequence[NDArray], scalars: Sequence[Any]) -> None:

@@ -100,7 +100,7 @@ class Restoration:
                 known, whole, saved = {}, False, Instance("", {})
             case _:
                 raise self._error("it holds no optimizer states")
-        self._keys = self._key_translation(known) if own else self._mxnet_key_translation(by_key)
+        self._keys = self._key_translation(known) if own else self._mxnet_key_translation(by_key, whole)
         self.states = self._rekeyed(self._live(by_key, None))
         self.optimizer = optimizer
         if whole and saved.name != type(optimizer).__name__:
@@ -113,23 +113,31 @@ class Restoration:
     def _error(self, cause: str) -> FormatError:
         return FormatError(f"cannot load {self._source}: {cause}")
 
-    def _key_translation(self, known: dict[Any, Any]) -> dict[Any, Key]:
+    def _key_translation(self, known: dict[Any, Any]) -> dict[Any, Key | None]:
         """Trainer numbers parameters by sorted name, and a second network of a process has other names."""
-        here = {name: key for key, name in self._names.items()}
-        if all(isinstance(name, str) and name in here for name in known.values()):
-            return {key: here[name] for key, name in known.items()}
-        return dict(zip(known, self._names)) if len(known) == len(self._names) else {}
+        if not (known and self._names):
+            return {}
+        here, there = {name: key for key, name in self._names.items()}, set(map(str, known.values()))
+        distinct = len(here) == len(self._names) and len(there) == len(known)
+        if distinct and (there <= here.keys() or there >= here.keys()):
+            return {key: here.get(str(name)) for key, name in known.items()}
+        if len(known) != len(self._names):
+            raise self._error(
+                f"it is for {len(known)} other parameters, and here there are {len(self._names)}"
+            )
+        return dict(zip(known, self._names))
 
-    def _mxnet_key_translation(self, by_key: dict[Any, Any]) -> dict[Any, Key]:
+    def _mxnet_key_translation(self, by_key: dict[Any, Any], whole: bool) -> dict[Any, Key | None]:
         """MXNet's Module has names for keys when on a KVStore, and otherwise a key per weight and device."""
-        keys: dict[Any, Key] = {name: key for key, name in self._names.items()}
+        keys: dict[Any, Key | None] = {name: key for key, name in self._names.items()}
         numbers = [key for key in by_key if isinstance(key, int)]
-        if self._names and numbers and (devices := max(numbers) // len(self._names) + 1) > 1:
+        if self._names and numbers and not whole and (devices := max(numbers) // len(self._names) + 1) > 1:
             keys |= {key: key // devices for key in numbers}
         return keys
 
     def _rekeyed(self, table: dict[Any, Any]) -> dict[Key, Any]:
-        return {self._keys.get(key, key): value for key, value in table.items()}
+        """`table` by this model's keys, without the parameters that it does not have."""
+        return {new: value for key, value in table.items() if (new := self._keys.get(key, key)) is not None}
 
     def _checked(self, saved: dict[str, Any]) -> dict[str, Any]:
         attributes = {name: value for name, value in saved.items() if name not in _LOCAL}

@@ -66,25 +66,42 @@ def test_a_schedule_of_any_class_or_a_function_goes_on(tmp_path):
     assert_resumes(tmp_path, lambda: mx.optimizer.SGD(lr_scheduler=lambda count: 1 / count))
 
 
-def test_states_find_their_parameters_when_names_sort_otherwise(tmp_path):
-    def make(names):
-        parameters = {
-            name: mx.gluon.Parameter(name, shape=shape, init="ones")
-            for name, shape in zip(names, programs.SHAPES.values())
-        }
-        for parameter in parameters.values():
-            parameter.initialize()
-        return parameters, mx.gluon.Trainer(parameters, "adam")
+def trainer_of(names):
+    """Each parameter's momentum, after one step, is its position in `names`."""
+    parameters = [mx.gluon.Parameter(name, shape=(1,)) for name in names]
+    for position, parameter in enumerate(parameters):
+        parameter.initialize(init="zeros")
+        with mx.autograd.record():
+            loss = parameter.data() * -position
+        loss.backward()
+    keyed = {f"{each.name} {position}": each for position, each in enumerate(parameters)}
+    return parameters, mx.gluon.Trainer(keyed, "sgd", {"learning_rate": 1, "momentum": 1})
 
-    parameters, trainer = make(["dense7", "dense8"])
-    halfway = programs.train(mx, parameters, trainer, [0])
+
+@pytest.mark.parametrize(
+    ("saved", "loading", "momenta"),
+    [
+        (["dense7", "dense8"], ["dense9", "dense10"], [0, 1]),
+        (["a", "b", "c"], ["c", "b", "a"], [2, 1, 0]),
+        (["a", "b", "c"], ["c", "b"], [2, 1]),
+        (["a", "c"], ["c", "b", "a"], [1, 0, 0]),
+        (["w", "w"], ["w", "w"], [0, 1]),
+    ],
+)
+def test_states_find_their_parameters_by_name_or_else_by_position(saved, loading, momenta, tmp_path):
+    _, trainer = trainer_of(saved)
+    trainer.step(1)
     trainer.save_states(tmp_path / "a.states")
-    others, resumed = make(["dense9", "dense10"])
-    fill(others, halfway)
+    parameters, resumed = trainer_of(loading)
     resumed.load_states(tmp_path / "a.states")
-    np.testing.assert_allclose(
-        programs.train(mx, others, resumed, [1])[0], programs.train(mx, parameters, trainer, [1])[0], 1e-6
-    )
+    resumed.step(1)
+    assert [each.data().asscalar() - position for position, each in enumerate(parameters)] == momenta
+
+
+def test_the_states_of_another_model_are_refused(tmp_path):
+    trainer_of(["a", "b"])[1].save_states(tmp_path / "a.states")
+    with pytest.raises(mx.MXNetError, match="for 2 other parameters"):
+        trainer_of(["c"])[1].load_states(tmp_path / "a.states")
 
 
 def test_states_without_the_optimizer_still_hold_the_counts():

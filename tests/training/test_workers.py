@@ -56,6 +56,7 @@ def test_two_processes_end_with_the_weights_of_one(reports, worker):
 def test_the_first_worker_initialises_and_all_get_the_sums_whenever_they_read(reports):
     for report in reports:
         assert (report["workers"], report["first"], report["sums"]) == (2, [5, 5], [1, 1, 3, 3, 5, 5])
+        assert report["rows"] == [0, 1, 3, 1, 1, 4]
     assert reports[0]["last"] == [2, 2]
 
 

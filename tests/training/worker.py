@@ -75,6 +75,11 @@ def train():
             outs[key].wait_to_read()
     results["sums"] = flat(outs[:3])
 
+    table = nd.zeros((4, 1), stype="row_sparse")
+    store.init(3, table)
+    store.pushpull(3, nd.sparse.row_sparse_array(([[1], [2]], [rank, 3]), (4, 1)), table)
+    results["rows"] = flat([table.indices, table.data])
+
     for key, shape in [(7, 2 + rank), (8 + rank, 2)]:
         try:
             store.init(key, nd.ones(shape))

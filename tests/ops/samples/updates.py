@@ -8,6 +8,7 @@ SEVERAL = {"num_weights": 2, "rescale_grad": 0.7, "clip_gradient": 0.5}
 RATES, DECAYS = (0.1, 0.3), (0.2, 0.0)
 
 CASES = [
+    case("_sparse_adagrad_update", ANY, ANY, POSITIVE, **STEP).unlike_mxnet("only for sparse gradients"),
     case("multi_sum_sq", ANY, fixed(normal(4)), num_arrays=2),
     case("sgd_update", ANY, ANY, lr=0.1),
     case("sgd_update", ANY, ANY, lazy_update=False, **STEP),
