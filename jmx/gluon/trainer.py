@@ -7,7 +7,7 @@ import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jmx.base import MXNetAssertionError, MXNetValueError
+from jmx.base import MXNetAssertionError, MXNetError, MXNetValueError
 from jmx.formats.atomic import Path
 from jmx.gluon.parameter import Parameter, ParameterDict
 from jmx.kvstore.base import KVStoreBase
@@ -74,6 +74,10 @@ class Trainer:
         self._kvstore_params: dict[str, Any] = {"kvstore": kvstore, "update_on_kvstore": update_on_kvstore}
         self._kv_initialized, self._params_to_init = False, list(self._params)
         for each in self._params:
+            if each._stype != "default" and each._trainer is not None:
+                raise MXNetError(
+                    f"the sparse parameter {each.name} already has a Trainer, and can have only one"
+                )
             each._set_trainer(self)
         if isinstance(kvstore, DistributedKVStore) or (isinstance(kvstore, str) and "dist" in kvstore):
             # Rank 0's weights win from the first forward pass on, and again at the first step, as in MXNet.

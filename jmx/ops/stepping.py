@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jmx.ops.attributes import Array, Namespace, Scalar
+from jmx.ops.cpu import in_one_row
 from jmx.ops.precision import floats_only, narrow, widen
 from jmx.ops.registry import operator
 
@@ -52,23 +53,22 @@ class Rule:
 
         With `has_master`, one more follows: the float32 copy that is stepped in the weight's place.
         """
-        weight, grad, *states = arrays
         for array in arrays:
             floats_only(array)
         shapes = [array.shape for array in (arrays if self.elementwise else arrays[:2])]
         if len(set(shapes)) > 1:
             raise ValueError(f"the weight, its gradient and its states need one shape, but have {shapes}")
-        start = widen(states.pop() if has_master else weight)
         supplied = {"xp": xp, "clip": lambda data: clipped(xp, data, clip_gradient)}
-        new_weight, *new_states = self.formula(
-            start,
-            narrow(grad, start.dtype) * rescale_grad,
-            *[narrow(state, start.dtype) for state in states],
-            **numbers,
-            **{name: value for name, value in supplied.items() if name in self.parameters},
-        )
-        results = [new_weight, *new_states, new_weight]
-        return tuple(narrow(new, old.dtype) for new, old in zip(results, [weight, *arrays[2:]]))
+        numbers |= {name: value for name, value in supplied.items() if name in self.parameters}
+
+        def step(weight: Array, grad: Array, *kept: Array) -> Stepped:
+            start, states = (widen(kept[-1]), kept[:-1]) if has_master else (widen(weight), kept)
+            grad, *wide = (narrow(each, start.dtype) for each in (grad, *states))
+            new_weight, *new_states = self.formula(start, grad * rescale_grad, *wide, **numbers)
+            results = [new_weight, *new_states, new_weight]
+            return tuple(narrow(new, old.dtype) for new, old in zip(results, [weight, *kept]))
+
+        return in_one_row(xp, step, *arrays) if self.elementwise else step(*arrays)
 
 
 def rule(

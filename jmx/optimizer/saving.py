@@ -73,7 +73,7 @@ def dump(optimizer: Optimizer, by_key: Mapping[Key, State], names: Mapping[Key, 
     )
 
 
-def _subclasses(base: type) -> Iterator[type]:
+def _subclasses(base: Any) -> Iterator[type]:
     yield base
     for each in base.__subclasses__():
         yield from _subclasses(each)

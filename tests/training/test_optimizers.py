@@ -235,3 +235,12 @@ def test_lars_corrects_the_momentum_of_every_weight_when_the_rate_changes():
         for index, weight in enumerate(weights):
             updater(index, nd.array([grad]), weight)
     assert [weight.asscalar() for weight in weights] == [-1.5] * 6
+
+
+def test_a_large_convolution_weight_steps_as_a_flat_one():
+    start, grad = programs.noise(0, (256, 256, 3, 3)), programs.noise(1, (256, 256, 3, 3))
+    weights = [nd.array(start), nd.array(start.ravel())]
+    updater = mx.optimizer.get_updater(mx.optimizer.SGD(momentum=0.9, wd=0.1))
+    for _ in range(2):
+        updater([0, 1], [nd.array(grad), nd.array(grad.ravel())], weights)
+    np.testing.assert_allclose(weights[0].asnumpy().ravel(), weights[1].asnumpy(), atol=1e-6)
