@@ -55,7 +55,7 @@ def _table_shape(data_shape: Shape, attrs: Attrs) -> dict[str, Shape]:
     return {"weight": (attrs["input_dim"], attrs["output_dim"])}
 
 
-@operator("Embedding", aliases=["_contrib_SparseEmbedding"], weights=_table_shape)
+@operator("Embedding", aliases=["_contrib_SparseEmbedding"], weights=_table_shape, hints=["deterministic"])
 def embedding(
     data: Array,
     weight: Array,

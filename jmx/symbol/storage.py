@@ -20,17 +20,17 @@ def variable_stypes(listing: Listing, given: Mapping[str, str]) -> list[str]:
 
 
 def gradient_stypes(listing: Listing, stypes: list[str]) -> list[str]:
-    """Row-sparse for a variable that is so itself, or whose every user touches only some of its rows."""
+    """Row-sparse for a variable whose every user touches only some of its rows."""
+    stored = dict(enumerate(stypes))
 
     def reads_rows(step: Step, position: int) -> bool:
-        params, first = step.node.params, step.sources[0]
+        params = step.node.params
+        if "sparse_grad" in params:
+            return position == 1 and params["sparse_grad"]
         if step.node.op.name == "dot" and not (params["transpose_a"] or params["transpose_b"]):
-            return position == 1 and first < len(stypes) and stypes[first] == "csr"
-        return position == 1 and bool(params.get("sparse_grad"))
+            return position == 1 and stored.get(step.sources[0]) == "csr"
+        return stored.get(step.sources[position]) == "row_sparse"
 
     dense = {slot for step in listing.steps for i, slot in enumerate(step.sources) if not reads_rows(step, i)}
     dense.update(listing.outputs)
-    return [
-        "default" if slot in dense and stype != "row_sparse" else "row_sparse"
-        for slot, stype in enumerate(stypes)
-    ]
+    return ["default" if slot in dense else "row_sparse" for slot in stored]

@@ -1,4 +1,5 @@
-import jax
+import re
+
 import numpy as np
 import pytest
 
@@ -117,13 +118,6 @@ def test_foreach_on_arrays_takes_any_number_of_rows(length):
     assert (totals.asnumpy().tolist() if length else totals) == rows.asnumpy().cumsum(0).tolist()
 
 
-def primitives(jaxpr):
-    for equation in jaxpr.eqns:
-        yield equation.primitive.name
-        for inner in jax.core.jaxprs_in_params(equation.params):
-            yield from primitives(inner)
-
-
 def test_loops_lower_to_lax_at_a_size_that_does_not_grow_with_their_length():
     def lowered(length):
         def step(row, state):
@@ -131,7 +125,7 @@ def test_loops_lower_to_lax_at_a_size_that_does_not_grow_with_their_length():
             return sym.contrib.cond(state > 3, lambda: state, lambda: -state), state
 
         outputs, _ = sym.contrib.foreach(step, sym.var("x"), sym.var("state"))
-        return list(primitives(outputs.to_jaxpr(x=(length,)).jaxpr))
+        return re.findall(r" = (\w+)", str(outputs.to_jaxpr(x=(length,))))
 
     assert {"scan", "while", "cond"} <= set(lowered(3))
     assert lowered(3) == lowered(3000)
