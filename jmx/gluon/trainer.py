@@ -68,8 +68,10 @@ class Trainer:
         self._names: dict[Any, str] = {indices[id(each)]: each.name for each in in_order}
         self._check_contexts()
         self._init_optimizer(optimizer, optimizer_params or {})
-        #: What `step` divides by the batch size.
-        self._scale = self._optimizer.rescale_grad
+        divided, undivided = self._optimizer._rescaled
+        given = self._optimizer.rescale_grad
+        #: What `step` divides by the batch size. Mixed precision changes it; `_first_scale` stays.
+        self._scale = self._first_scale = undivided if given is divided else given
         self._compression_params = compression_params
         self._kvstore_params: dict[str, Any] = {"kvstore": kvstore, "update_on_kvstore": update_on_kvstore}
         self._kv_initialized, self._params_to_init = False, list(self._params)
@@ -202,7 +204,9 @@ class Trainer:
             raise MXNetAssertionError(f"{method} needs a Trainer that was made with update_on_kvstore=False")
 
     def _rescale(self, batch_size: float) -> None:
-        self._path.updaters[0].optimizer.rescale_grad = self._scale / batch_size
+        optimizer = self._path.optimizer
+        optimizer.rescale_grad = self._scale / batch_size
+        optimizer._rescaled = optimizer.rescale_grad, self._first_scale
 
     def _allreduce_grads(self) -> None:
         if self._path.store is not None and not self._path.on_store:

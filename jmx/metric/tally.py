@@ -142,7 +142,7 @@ class PooledMetric(TalliedMetric):
 
     average = "micro"
     #: The statistics since the last `reset_local`, and since the last `reset`.
-    _pools: list[Any]
+    _pools: Sequence[Any] = (None, None)
 
     def _score(self, pool: np.ndarray) -> tuple[float, float]:
         """The value of the metric, and the number of samples."""

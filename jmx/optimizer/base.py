@@ -42,6 +42,8 @@ class Optimizer:
     _carried: tuple[str, ...] = ()
     _updater_class: Any = None
     _replica = 0
+    #: `rescale_grad` as a Trainer last set it, and as it was before that Trainer divided it by a batch size.
+    _rescaled: tuple[Any, Any] = (None, None)
 
     def __init__(
         self,

@@ -19,7 +19,15 @@ from jmx.ndarray.ndarray import NDArray
 from jmx.optimizer.base import Key, Optimizer, State
 
 # These describe the model, or how this process runs it, and so stay as they are.
-_LOCAL = ("param_dict", "idx2name", "sym_info", "aggregate_num", "_all_index_update_counts", "_replica")
+_LOCAL = (
+    "param_dict",
+    "idx2name",
+    "sym_info",
+    "aggregate_num",
+    "_all_index_update_counts",
+    "_replica",
+    "_rescaled",
+)
 _PROGRESS = ("num_update", "_index_update_count")
 
 

@@ -109,7 +109,7 @@ class Case:
     def call(self, namespace, inputs):
         """Call the operator through `nd` or `sym`, of jmx or of MXNet, and give a list of its outputs."""
         module, name = "_internal" if self.op.startswith("_") else "op", self.op
-        prefixes = ["contrib", "linalg", "image"] + ["random"] * name.endswith("_like")
+        prefixes = ["contrib", "linalg", "image", "sparse"] + ["random"] * name.endswith("_like")
         for prefix in prefixes:
             if name.startswith(f"_{prefix}_"):
                 module, name = prefix, name[len(prefix) + 2 :]

@@ -135,6 +135,12 @@ def test_a_plug_in_store_sums_the_gradients():
     assert values(parameter.list_data()) == [-2, -2]
 
 
+def test_an_optimizer_used_by_a_second_trainer_is_not_rescaled_twice():
+    optimizer = mx.optimizer.SGD(rescale_grad=3)
+    first, second = (programs.train(mx, *programs.make_trainer(mx, optimizer), [0]) for _ in range(2))
+    np.testing.assert_array_equal(first[0], second[0])
+
+
 def test_multipliers_and_freezing_take_effect_at_the_next_step():
     parameters, trainer = programs.make_trainer(mx, "sgd", {"learning_rate": 1})
     weight, bias = parameters.values()
