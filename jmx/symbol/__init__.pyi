@@ -6,6 +6,7 @@ from typing import Any
 
 from jmx.symbol import (
     _internal as _internal, contrib as contrib, image as image, linalg as linalg, op as op, random as random,
+    sparse as sparse,
 )
 from jmx.symbol.creation import (
     Group as Group, Variable as Variable, arange as arange, full as full, hypot as hypot,
