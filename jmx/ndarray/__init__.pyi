@@ -9,6 +9,7 @@ from jmx.engine.dispatch import (
 )
 from jmx.ndarray import (
     _internal as _internal, contrib as contrib, image as image, linalg as linalg, op as op, random as random,
+    sparse as sparse,
 )
 from jmx.ndarray.conversion import (
     from_jax as from_jax,

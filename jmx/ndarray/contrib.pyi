@@ -69,6 +69,8 @@ def box_non_maximum_suppression(data=None, overlap_thresh=0.5, valid_thresh=0.0,
     """Sort each list of detections by score, and drop those that overlap a better one. Rows of -1 fill up."""
 def div_sqrt_dim(data=None, out=None, name=None) -> NDArray | Any:
     """Divide by the square root of the last axis's length."""
+def getnnz(data=None, axis=None, out=None, name=None) -> NDArray | Any:
+    """How many elements a csr matrix stores, in all or along `axis`. Of a dense one, how many are not zero."""
 def gradientmultiplier(data=None, scalar=1, out=None, name=None) -> NDArray | Any:
     """The input, with its gradient multiplied by `scalar`. A negative one reverses the gradient."""
 def group_adagrad_update(weight=None, grad=None, history=None, lr=None, rescale_grad=1.0, clip_gradient=-1.0, epsilon=1e-05, out=None, name=None) -> NDArray | Any:

@@ -187,7 +187,7 @@ def broadcast_to(data=None, shape=(), out=None, name=None) -> NDArray | Any:
 def cast(data=None, dtype=None, out=None, name=None) -> NDArray | Any:
     """Convert to `dtype`. Floats are truncated towards zero, and wrap if the integer type is too narrow."""
 def cast_storage(data=None, stype=None, out=None, name=None) -> NDArray | Any:
-    """A copy in the storage type `stype`. Only \"default\", the dense one, is supported."""
+    """The same values in the storage type `stype`."""
 def cbrt(data=None, out=None, name=None) -> NDArray | Any:
     """The cube root."""
 def ceil(data=None, out=None, name=None) -> NDArray | Any:
