@@ -71,7 +71,7 @@ class Samplers:
     def public(self) -> dict[str, Callable[..., Any]]:
         """Everything that the namespace holds, by name."""
         likes = {f"{name}_like": self._lookup(f"_random_{name}_like") for name in DISTRIBUTIONS}
-        written = [self.exponential, self.randn, self.randint, self.multinomial, self.shuffle]
+        written: list[Any] = [self.exponential, self.randn, self.randint, self.multinomial, self.shuffle]
         return self.plain | likes | {method.__name__: method for method in written}
 
     def exponential(self, scale: Any = 1, shape: Any = None, *args: Any, **kwargs: Any) -> Any:
