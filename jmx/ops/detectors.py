@@ -5,7 +5,7 @@ from __future__ import annotations
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.lax import stop_gradient
+from jax.lax import optimization_barrier, stop_gradient
 
 from jmx.ops.attributes import Array
 from jmx.ops.boxes import convert, decode, encode, greedy_matches, overlap, ranking, survivors
@@ -202,12 +202,14 @@ def proposal(
     dtype, rows, columns = widen(cls_prob).dtype, np.arange(height), np.arange(width)
     base = _base_anchors(feature_stride, scales, ratios)
     anchors = _at_every_cell(base, rows * feature_stride, columns * feature_stride, dtype)
+    centred_anchors = convert(anchors, "corner", "center")
     last_pixel, outwards = np.array([0, 0, 1, 1], dtype), np.array([-1, -1, 1, 1], dtype)
 
     def propose(inputs: tuple[Array, ...]) -> tuple[Array, Array]:
         probabilities, codes, info = inputs
-        codes = codes.transpose(1, 2, 0).reshape(-1, 4)
-        boxes = anchors + codes if iou_loss else decode(codes, convert(anchors, "corner", "center"))
+        # Between barriers, an image's boxes round the same way whatever the size of its batch.
+        codes, centred = optimization_barrier((codes.transpose(1, 2, 0).reshape(-1, 4), centred_anchors))
+        boxes = optimization_barrier(anchors + codes if iou_loss else decode(codes, centred))
         boxes = boxes.clip(last_pixel, jnp.tile(info[1::-1], 2) - 1 + last_pixel)
         cells = info[:2] // feature_stride
         inside = (rows.astype(dtype)[:, None] < cells[0]) & (columns.astype(dtype) < cells[1])
