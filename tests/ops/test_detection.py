@@ -4,6 +4,7 @@ import pytest
 
 import jmx as mx
 from jmx import nd
+from jmx.gluon.contrib import cnn
 from jmx.ops import boxes
 
 
@@ -69,3 +70,18 @@ def test_a_negative_image_number_gives_zeros_and_one_past_the_batch_an_error(nam
 def test_an_absurd_region_is_refused_at_once():
     with pytest.raises(mx.MXNetError, match="16 times"):
         nd.contrib.ROIAlign(nd.ones((1, 1, 4, 4)), nd.array([[0, 0, 0, 1e9, 1e9]]), (2, 2), 1).asnumpy()
+
+
+@pytest.mark.parametrize("layer", [cnn.DeformableConvolution, cnn.ModulatedDeformableConvolution])
+@pytest.mark.parametrize("hybridize", [False, True])
+def test_a_new_deformable_layer_is_a_plain_convolution_that_can_learn_to_move(layer, hybridize):
+    net, data = layer(3, 2, padding=1, use_bias=hybridize), nd.random.normal(shape=(1, 2, 3, 3))
+    net.initialize()
+    net.hybridize(hybridize)
+    with mx.autograd.record():
+        out = net(data)
+    out.backward()
+    weight = net.deformable_conv_weight.data()
+    plain = nd.Convolution(data, weight, kernel=(2, 2), pad=(1, 1), num_filter=3, no_bias=True)
+    np.testing.assert_allclose(out.asnumpy(), plain.asnumpy(), atol=1e-6)
+    assert net.offset_weight.grad().asnumpy().any()
