@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from jmx.base import MXNetError, MXNetTypeError, bfloat16
 from jmx.context import Context
+from jmx.engine import interpreter
 from jmx.engine.allocator import keep_scratch
 from jmx.engine.cache import BoundedCache
 from jmx.engine.calls import Call
@@ -105,6 +107,20 @@ class Kernel:
         function.__name__ = self.call.name
         return jax.jit(function)
 
+    @functools.cached_property
+    def _jaxpr(self) -> Any:
+        with jax.enable_x64(True):
+            return self.traced.trace(*self.abstract_arguments()).jaxpr
+
+    @functools.cached_property
+    def numpy_cost(self) -> float:
+        """About how many NumPy calls one run takes. It is infinite for a kernel that only XLA can run."""
+        if self.on_numpy:
+            return 1
+        return (
+            interpreter.cost(self._jaxpr) if self.ctx.is_cpu and self.elements <= NUMPY_ELEMENTS else math.inf
+        )
+
     def run(self, arrays: Sequence[Array], numbers: Sequence[Any], donate_first: bool = False) -> list[Array]:
         """Run alone. The caller has entered `jax.enable_x64` and silenced NumPy's warnings."""
         scalars = [dtype.type(each) for dtype, each in zip(self.scalar_dtypes, numbers)]
@@ -112,6 +128,9 @@ class Kernel:
             totals.numpy_calls += 1
             results = self._results([np.asarray(each) for each in arrays], scalars, np, NumpyTierRng)
             return [np.asarray(each) for each in results]
+        if self.numpy_cost < math.inf:
+            totals.numpy_calls += 1
+            return interpreter.evaluate(self._jaxpr, [*arrays, *scalars])
         if donate_first not in self.executables:
             numbers = [array_type((), dtype, self.ctx) for dtype in self.scalar_dtypes]
             self.executables[donate_first] = compile_for(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from jmx.ops.attributes import Array
 Entry = tuple[Any, ...]
 
 # Rough costs in microseconds, to weigh a compile against what it saves.
-_COMPILE_BASE, _COMPILE_PER_STEP, _SAVED_PER_STEP, _SAVED_PER_ELEMENT = 30_000, 3_000, 4, 0.0005
+_COMPILE_BASE, _COMPILE_PER_STEP, _SAVED_PER_CALL, _SAVED_PER_ELEMENT = 30_000, 3_000, 3, 0.0005
 # A trace that has run n times is expected to run this many times n more.
 _OPTIMISM = 10
 
@@ -78,7 +79,10 @@ class Schedule:
         if self.runs == 1:
             kernels = {step.kernel for step in self.steps}
             cold = [k for k in kernels if not (k.on_numpy or k.executables) and k.misses < 3]
-            if (len(cold) > 1 and 6 * len(cold) >= length) or (cold and ends_step and length <= 1024):
+            if not (ends_step and length <= 1024):
+                cold = [kernel for kernel in cold if kernel.numpy_cost == math.inf]
+                cold = cold if len(cold) > 1 and 6 * len(cold) >= length else []
+            if cold:
                 for kernel in cold:
                     kernel.misses += 1
                 first = next(step.kernel for step in self.steps if step.kernel in cold)
@@ -91,8 +95,10 @@ class Schedule:
     def _repeats_that_pay(self) -> float:
         length = len(self.steps)
         if length <= 2 and all(step.kernel.on_numpy for step in self.steps):
-            return float("inf")
-        saved = sum(_SAVED_PER_STEP + _SAVED_PER_ELEMENT * step.kernel.elements for step in self.steps)
+            return math.inf
+        kernels = [step.kernel for step in self.steps]
+        calls = sum(1 if kernel.numpy_cost == math.inf else kernel.numpy_cost + 1 for kernel in kernels)
+        saved = _SAVED_PER_CALL * calls + _SAVED_PER_ELEMENT * sum(kernel.elements for kernel in kernels)
         return max(2, (_COMPILE_BASE + _COMPILE_PER_STEP * length) / saved / _OPTIMISM)
 
     def interpret(self, inputs: list[Array], scalars: Sequence[Any]) -> list[Array | Failure]:

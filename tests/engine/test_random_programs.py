@@ -2,6 +2,7 @@
 
 import random
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -26,7 +27,8 @@ class Jmx:
     sigmoid, tanh, dot = staticmethod(nd.sigmoid), staticmethod(nd.tanh), staticmethod(nd.dot)
 
     def __init__(self):
-        self.draws = []
+        # Data that is not on the host makes each step record some calls, whatever its lines are.
+        self.draws, self.one = [], nd.from_jax(jnp.ones(1))
 
     def array(self, values):
         return nd.array(values)
@@ -54,6 +56,7 @@ class Model:
 
     def __init__(self, draws):
         self.draws = iter(draws)
+        self.one = 1
 
     def sigmoid(self, x):
         return 1 / (1 + np.exp(-x))
@@ -137,6 +140,8 @@ def run(seed, lib):
             engine.begin_step()
             for line in body:
                 line(lib, x, views, reads, i)
+            for each in x:
+                each *= lib.one
             engine.end_step()
     return [each if isinstance(each, np.ndarray) else lib.read(each) for each in reads + x + views]
 

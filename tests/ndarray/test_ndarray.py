@@ -225,3 +225,10 @@ def test_a_missing_accelerator_raises_on_first_use(kind):
     for make in (nd.zeros, nd.ones, lambda n, ctx: nd.array([n], ctx), lambda n, ctx: nd.ones(n).copyto(ctx)):
         with pytest.raises(mx.MXNetError, match="does not exist"):
             make(2, ctx)
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3)])
+def test_scalars_and_empty_arrays_need_no_switch(shape):
+    assert_array_equal(
+        (nd.zeros(shape) + nd.ones(shape)).exp().log().round().asnumpy(), np.ones(shape, "f"), strict=True
+    )
