@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -14,14 +14,13 @@ import numpy as np
 from jmx.base import MXNetError, MXNetTypeError, bfloat16
 from jmx.context import Context
 from jmx.engine import interpreter
-from jmx.engine.allocator import keep_scratch
 from jmx.engine.cache import BoundedCache
 from jmx.engine.calls import Call
 from jmx.engine.checks import Condition, Requirements
-from jmx.engine.statistics import note, totals
+from jmx.engine.compiling import compile_for
+from jmx.engine.statistics import totals
 from jmx.engine.values import ArrayType, Value, array_type
 from jmx.ops.attributes import Array, number_converter
-from jmx.ops.cpu import COMPILER_OPTIONS
 from jmx.ops.rng import NumpyTierRng, Rng
 
 #: Up to this many elements, NumPy runs an operator in far less time than XLA takes to compile it.
@@ -137,7 +136,7 @@ class Kernel:
                 self.traced, [*self.in_types, *numbers], self.out_types, [0] * donate_first, f"{self} alone"
             )
         totals.programs_run += 1
-        return self.executables[donate_first](*arrays, *scalars)
+        return self.executables[donate_first].run(*arrays, *scalars)
 
 
 def check_one_device(call: Call, ctx: Context, other: Context) -> None:
@@ -155,28 +154,6 @@ def _strongly_typed(array: Array) -> Array:
     if isinstance(array, jax.Array) and not jax.typeof(array).weak_type:
         return array
     return jnp.asarray(array, jnp.result_type(array))
-
-
-def compile_for(
-    function: Callable[..., Any],
-    in_types: Sequence[ArrayType],
-    out_types: Sequence[ArrayType],
-    donated: Sequence[int],
-    cause: str,
-) -> Any:
-    """Compile `function` ahead of time, laid out as its types say. Every compile of the engine is made here."""
-    totals.compiles += 1
-    note("compile", cause)
-    arguments, results = ([each.abstract() for each in types] for types in (in_types, out_types))
-    jitted = jax.jit(
-        function, out_shardings=[each.sharding for each in results], donate_argnums=tuple(donated)
-    )
-    lowered = jitted.lower(*arguments)
-    if next(iter(results[0].sharding.device_set)).platform != "cpu":
-        return lowered.compile()
-    compiled: Any = lowered.compile({**COMPILER_OPTIONS})
-    keep_scratch(compiled.memory_analysis().temp_size_in_bytes)
-    return compiled
 
 
 _kernels = BoundedCache(8192)

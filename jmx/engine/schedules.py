@@ -11,7 +11,8 @@ import jax
 import numpy as np
 
 from jmx.base import MXNetError
-from jmx.engine.kernels import NUMPY_ELEMENTS, Kernel, compile_for
+from jmx.engine.compiling import compile_for
+from jmx.engine.kernels import NUMPY_ELEMENTS, Kernel
 from jmx.engine.statistics import totals
 from jmx.engine.values import ArrayType, array_type, is_last_holder
 from jmx.ops.attributes import Array
@@ -167,7 +168,7 @@ class Program:
                 inputs[i] = jax.device_put(inputs[i], inputs[i].sharding, may_alias=False)
         vectors = [np.array([scalars[i] for i in indices], dtype) for dtype, indices in self._groups]
         totals.programs_run += 1
-        results = self.executable(*[inputs[i] for i in self._used], *vectors)
+        results = self.executable.run(*[inputs[i] for i in self._used], *vectors)
         return [results[i] for i in self._order]
 
 

@@ -16,7 +16,7 @@ from jmx.gluon import nn
 class Loop:
     def __init__(self, optimizer="adam"):
         mx.random.seed(0)
-        self.net = nn.Sequential()
+        self.net = nn.HybridSequential()
         self.net.add(nn.Dense(16, "relu"), nn.BatchNorm(), nn.Dropout(0.5), nn.Dense(3))
         self.net.initialize()
         self.trainer = gluon.Trainer(self.net.collect_params(), optimizer)
@@ -97,3 +97,14 @@ jax.config.update("jax_num_cpu_devices", 3)  # Refused once a back end has start
 print(sorted({"optax", "cv2", "scipy", "orbax", "matplotlib", "requests"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_a_model_that_is_built_again_compiles_nothing():
+    def train():
+        loop = Loop()
+        loop.net.hybridize()
+        return [loop.step(0.1).asnumpy() for _ in range(4)]
+
+    first, before = train(), engine.counters()
+    assert_allclose(train(), first)
+    assert (engine.counters() - before).compiles == 0

@@ -1,0 +1,67 @@
+"""The one place where the engine asks XLA to compile."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import re
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+
+from jmx.engine.allocator import keep_scratch
+from jmx.engine.statistics import note, totals
+from jmx.engine.values import ArrayType
+from jmx.ops.cpu import COMPILER_OPTIONS
+
+
+@dataclasses.dataclass
+class Executable:
+    run: Callable[..., Any]
+
+
+# A model that is built again, as by re-running a notebook's cell, has new kernels but the same programs.
+_living: weakref.WeakValueDictionary[Any, Executable] = weakref.WeakValueDictionary()
+
+
+def compile_for(
+    function: Callable[..., Any],
+    in_types: Sequence[ArrayType],
+    out_types: Sequence[ArrayType],
+    donated: Sequence[int],
+    cause: str,
+) -> Executable:
+    """Compile `function` ahead of time, laid out as its types say."""
+    arguments, results = ([each.abstract() for each in types] for types in (in_types, out_types))
+    jitted = jax.jit(
+        function,
+        out_shardings=[each.sharding for each in results],
+        donate_argnums=tuple(donated),
+        keep_unused=True,  # So that the text says which argument is which.
+    )
+    lowered = jitted.lower(*arguments)
+    key = _identity(lowered, len(arguments), out_types[0].ctx.device)
+    if (known := _living.get(key)) is not None:
+        return known
+    totals.compiles += 1
+    note("compile", cause)
+    if next(iter(results[0].sharding.device_set)).platform == "cpu":
+        compiled: Any = lowered.compile({**COMPILER_OPTIONS})
+        keep_scratch(compiled.memory_analysis().temp_size_in_bytes)
+    else:
+        compiled = lowered.compile()
+    return _living.setdefault(key, Executable(compiled))
+
+
+def _identity(lowered: Any, argument_count: int, device: Any) -> Any:
+    """Equal for programs that are the same. It is unique if the text leaves out a callback or a constant."""
+    text = lowered.as_text()
+    main = next(line for line in text.splitlines() if "@main(" in line)
+    if "callback" in text or main.count("%arg") != argument_count:
+        return object()
+    # Functions are named after layers, whose numbers differ each time, so they go by their order instead.
+    order = {name: f"@{i}(" for i, name in enumerate(re.findall(r"func\.func \w+ (@[^(]+\()", text))}
+    body = re.sub(r"@[^(\n]+\(", lambda name: order.get(name[0], name[0]), text[text.index("\n") :])
+    return hashlib.sha256(body.encode()).digest(), device
