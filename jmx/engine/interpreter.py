@@ -163,4 +163,5 @@ def evaluate(closed: Any, arguments: Sequence[Any]) -> list[np.ndarray]:
 
 
 def _read(known: dict[Any, np.ndarray], var: Any) -> np.ndarray:
-    return np.asarray(var.val, var.aval.dtype) if isinstance(var, Literal) else known[var]
+    dtype = var.aval.dtype
+    return np.asarray(var.val, dtype) if isinstance(var, Literal) else known[var]
