@@ -17,17 +17,17 @@ from jmx.ops.registry import operator
 from jmx.ops.windows import Window, per_axis
 
 
+@jax.checkpoint  # Reading again in backward is cheaper than keeping four neighbours of every place.
 def interpolate(images: Array, which: Array, y: Array, x: Array) -> Array:
     """The channels of NHWC `images[which]` at fractional rows `y` and columns `x`. Outside lie zeros."""
     _, height, width, _ = images.shape
-    top, left = jnp.floor(y), jnp.floor(x)
-    rows, columns = ((top, 1 - (y - top)), (top + 1, y - top)), ((left, 1 - (x - left)), (left + 1, x - left))
-    total = 0
-    for (row, row_weight), (column, column_weight) in itertools.product(rows, columns):
-        inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
-        cells = images.at[which, row.astype("int32"), column.astype("int32")].get(mode="clip")
-        total += jnp.where(inside[..., None], cells, 0) * (row_weight * column_weight)[..., None]
-    return total
+    down, right = np.indices((2, 2), y.dtype).reshape(2, 4, *(1,) * y.ndim)
+    row, column = jnp.floor(y) + down, jnp.floor(x) + right
+    weight = (1 + (2 * down - 1) * (y - row)) * (1 + (2 * right - 1) * (x - column))
+    inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+    cell = (which * height + row.astype("int32")) * width + column.astype("int32")
+    cells = jnp.take(images.reshape(-1, images.shape[3]), cell, 0, mode="clip")
+    return (jnp.where(inside[..., None], cells, 0) * weight[..., None]).sum(0)
 
 
 @operator("GridGenerator")
