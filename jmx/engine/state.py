@@ -32,7 +32,10 @@ class ThreadState(threading.local):
 
 
 class ProcessState:
-    lazy = os.environ.get("JMX_LAZY") != "0" and os.environ.get("MXNET_ENGINE_TYPE") != "NaiveEngine"
+    lazy = (
+        os.environ.get("JMX_LAZY", "0" if os.environ.get("MXNET_ENGINE_TYPE") == "NaiveEngine" else "1")
+        != "0"
+    )
     forked = False
     #: Whether a training step compiles at first sight.
     compiles_steps = False

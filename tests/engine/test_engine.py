@@ -220,8 +220,10 @@ def test_ctrl_c_during_a_program_loses_nothing(monkeypatch):
         return results
 
     monkeypatch.setattr(schedules.Program, "run", interrupted)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     with pytest.raises(KeyboardInterrupt):
         warm_decay(weight, 1)
+    signal.signal(signal.SIGINT, previous)
     monkeypatch.undo()
     assert_array_equal(weight.asnumpy(), expected)
 

@@ -64,7 +64,7 @@ def test_a_small_graph_compiles_nothing_until_it_repeats():
     before = engine.counters().compiles
     graph([x])[0].asnumpy()
     assert engine.counters().compiles == before
-    for _ in range(200):
+    for _ in range(1000):
         result = graph([x])[0].asnumpy()
     assert engine.counters().compiles == before + 1
     np.testing.assert_allclose(result, np.tanh(1) * 2 + 1, rtol=1e-6)
