@@ -24,7 +24,8 @@ test-slow: $(VENV)/installed
 
 # The parts that lean hardest on JAX, for a second version of it.
 test-quick: $(VENV)/installed
-	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not slow" tests/engine tests/ndarray
+	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not slow" tests/engine tests/ndarray \
+		tests/symbols tests/gluon/test_training_loop.py tests/gluon/test_functional.py tests/training/test_kvstore.py
 
 lint: $(VENV)/linters
 	$(BIN)/ruff check .

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import _signal as signal  # The `signal` wrappers turn each handler into an enum, for 3% of a small step.
 import contextlib
-import signal
 import threading
 import weakref
 from collections.abc import Iterator, Sequence

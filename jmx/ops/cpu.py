@@ -5,15 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
+from typing import Any
+
 import jax
 import numpy as np
 from jax.lax import optimization_barrier
 
 from jmx.ops.attributes import Array, Namespace
 
-#: For every program compiled for a CPU. Without it, JAX 0.10 drops each barrier before it fuses loops.
+#: For every program compiled for a CPU. With the first pass on, JAX 0.10 drops each barrier before it fuses loops.
 #: Its emitter for small `while` loops cannot compile a barrier, so that is off too.
-COMPILER_OPTIONS = {"xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting"}
+COMPILER_OPTIONS: dict[str, Any] = {
+    "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting",
+    "xla_cpu_prefer_vector_width": 512,
+}
 
 
 def on_cpu() -> bool:
