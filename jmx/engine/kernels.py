@@ -43,6 +43,8 @@ class Kernel:
             and self.elements <= NUMPY_ELEMENTS
             and all(each.dtype != bfloat16 for each in in_types)
         )
+        #: Whether its one result is its first input, as for a copy to another label of the same device.
+        self.is_identity = False
         self.updated: tuple[int, ...] = ()
         self.conditions: list[Condition] = []
         try:
@@ -63,10 +65,11 @@ class Kernel:
         """Stand-ins for the results. A small run on zeros is far quicker than tracing."""
         if self.on_numpy:
             arrays = [np.zeros(each.shape, each.dtype) for each in self.in_types]
+            scalars = [each.type(each.kind not in "iu") for each in self.scalar_dtypes]
             with np.errstate(all="ignore"):
-                return self._results(
-                    arrays, [each.type(each.kind not in "iu") for each in self.scalar_dtypes], np, _ZeroRng
-                )
+                results = self._results(arrays, scalars, np, _ZeroRng)
+            self.is_identity = len(results) == 1 and bool(arrays) and results[0] is arrays[0] and not scalars
+            return results
         with jax.enable_x64(True):
             return self.traced.eval_shape(*self.abstract_arguments())
 

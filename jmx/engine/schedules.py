@@ -44,11 +44,28 @@ class Step(NamedTuple):
     spent: list[int]
 
 
+def _without_copies(entries: Sequence[Entry], live: Sequence[int]) -> tuple[list[Entry], list[int]]:
+    """Values never change, so whatever wants a result's copy can have the result."""
+    original: dict[int, int] = {}
+    rewritten, slot = [], 0
+    for kernel, *given in entries:
+        sources = [original.get(source, source) for source in given]
+        if kernel.is_identity and sources[0] >= 0:
+            original[slot] = sources[0]
+        rewritten.append((kernel, *sources))
+        slot += len(kernel.out_types)
+    return rewritten, [original.get(slot, slot) for slot in live]
+
+
 class Schedule:
     """The steps of a trace that its live values need."""
 
     def __init__(self, entries: Sequence[Entry], live: Sequence[int], input_count: int) -> None:
-        self.live, self.runs = live, 0
+        entries, live = _without_copies(entries, live)
+        #: The distinct slots to compute, and which of them each live value gets.
+        self.live = list(dict.fromkeys(live))
+        self.picks = list(map({slot: i for i, slot in enumerate(self.live)}.__getitem__, live))
+        self.runs = 0
         self.program: Program | None = None
         self.compilable = True
         self.weight = len(entries) + 32
@@ -126,7 +143,7 @@ class Schedule:
             del arrays
             for source in spent:
                 slots[source] = None
-        return [slots[slot] for slot in self.live]
+        return [slots[self.live[pick]] for pick in self.picks]
 
 
 class Program:
@@ -142,7 +159,7 @@ class Program:
                 groups.setdefault(dtype, []).append(index)
         self._groups = list(groups.items())
         self.donated, order = _pair_buffers(schedule, inputs)
-        self._order = np.argsort(order).tolist()
+        self._order = np.argsort(order)[schedule.picks].tolist()
         live = [schedule.live[i] for i in order]
 
         def trace(*arguments: Array) -> list[Array]:

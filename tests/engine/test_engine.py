@@ -321,3 +321,15 @@ def test_contexts_have_their_own_series_unless_seeded_alike():
     mx.random.seed(5, mx.cpu(0)), mx.random.seed(5, mx.cpu(1))
     first, second = draws()
     assert first == second
+
+
+def test_a_copy_to_another_label_of_the_device_shares_the_buffer_until_either_is_written():
+    x = on_device([1, 2])
+    for _ in range(4):
+        first = x.exp() * 0 + 3
+        second = first.as_in_context(mx.cpu_pinned())
+        engine.end_step()
+        nd.waitall()
+    assert first.to_jax() is second.to_jax()
+    first[0] = 5
+    assert (first.asnumpy().tolist(), second.asnumpy().tolist()) == ([5, 3], [3, 3])
