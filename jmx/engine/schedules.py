@@ -49,7 +49,7 @@ def _without_copies(entries: Sequence[Entry], live: Sequence[int]) -> tuple[list
     original: dict[int, int] = {}
     rewritten, slot = [], 0
     for kernel, *given in entries:
-        sources = [original.get(source, source) for source in given]
+        sources = [original.get(source, int(source)) for source in given]
         if kernel.is_identity and sources[0] >= 0:
             original[slot] = sources[0]
         rewritten.append((kernel, *sources))
