@@ -34,6 +34,8 @@ def _block(xp: Namespace, data: Array, starts: Sequence[Array], spans: Shape) ->
 
 def _with_block(xp: Namespace, data: Array, block: Array, starts: Sequence[Array]) -> Array:
     if xp is not np:
+        # XLA in JAX 0.10 can fuse a read of `data` into this write in place, and then smears `x[1:] = x[:-1]`.
+        block = jax.lax.optimization_barrier(block)
         return jax.lax.dynamic_update_slice(data, block, _integers(starts), allow_negative_indices=False)
     data = data.copy()
     _block(np, data, starts, block.shape)[...] = block

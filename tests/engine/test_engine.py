@@ -333,3 +333,16 @@ def test_a_copy_to_another_label_of_the_device_shares_the_buffer_until_either_is
     assert first.to_jax() is second.to_jax()
     first[0] = 5
     assert (first.asnumpy().tolist(), second.asnumpy().tolist()) == ([5, 3], [3, 3])
+
+
+@pytest.mark.parametrize("shape", [(4, 6), (24,), (4, 3, 2)])
+def test_overlapping_writes_read_first_when_compiled(shape):
+    def shifted(x):
+        x[3] = x[2]
+        x[1:] = x[:-1]
+        x[1:][:] = x[:-1]
+        x.reshape(-1)[1:] = x.reshape(-1)[:-1]
+        return x
+
+    start = np.arange(24, dtype="f").reshape(shape)
+    assert_array_equal(compiled(lambda: shifted(on_device(start) + 0)), shifted(start.copy()))
