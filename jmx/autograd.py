@@ -7,7 +7,7 @@ from typing import Any
 
 import jmx
 from jmx import engine
-from jmx.base import MXNetError, MXNetValueError
+from jmx.base import MXNetError, MXNetValueError, _as_list
 from jmx.engine.state import state
 from jmx.ndarray import NDArray, tape
 from jmx.ndarray.backward import backward, grad, mark_variables
@@ -98,10 +98,6 @@ def get_symbol(x: NDArray) -> Any:
     return jmx.symbol.from_tape(x)  # A higher layer, which the package loads on first use.
 
 
-def _as_sequence(arrays: Any) -> Sequence[Any]:
-    return arrays if isinstance(arrays, list | tuple) else [arrays]
-
-
 class _PythonNode(tape.Node):
     def __init__(
         self,
@@ -119,7 +115,7 @@ class _PythonNode(tape.Node):
         if create_graph:
             raise MXNetError(f"{self.name} has a hand-written backward, which cannot be differentiated again")
         arrived = [(heads.get(i) or tape.filled("_zeros", each))[0] for i, each in enumerate(self.out_types)]
-        gradients = _as_sequence(self.function(*map(NDArray, arrived)))
+        gradients = _as_list(self.function(*map(NDArray, arrived)))
         if len(gradients) != len(self.links):
             raise MXNetValueError(
                 f"{self.name}.backward gave {len(gradients)} gradients for {len(self.links)} inputs"
@@ -179,7 +175,7 @@ class Function:
         self._used = True
         with pause(state.training):
             outputs = self.forward(*inputs)
-        results = with_backward(name, inputs, _as_sequence(outputs), self.backward)
+        results = with_backward(name, inputs, _as_list(outputs), self.backward)
         return (
             tuple(results)
             if isinstance(outputs, tuple)

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jmx.base import MXNetError, MXNetValueError
+from jmx.base import MXNetError, MXNetValueError, _as_list
 from jmx.context import Context, current_context
 from jmx.engine import dispatch
 from jmx.engine.calls import bind
@@ -71,7 +71,7 @@ def invoke(
     if out is None:
         arrays = [Handle._dense(value) for value in outputs]
     else:
-        arrays = _listed(out)
+        arrays = _as_list(out)
         _check_targets(op, arrays, outputs, inputs if node else ())
     for position, value in zip(updated, results[len(outputs) :]):
         inputs[position]._write(relabelled(value, inputs[position]._type.ctx))
@@ -84,11 +84,7 @@ def invoke(
 
 
 def _context_without_inputs(out: Any) -> Context:
-    return current_context() if out is None else _listed(out)[0]._type.ctx
-
-
-def _listed(out: Any) -> Any:
-    return out if isinstance(out, (list, tuple)) else [out]
+    return current_context() if out is None else _as_list(out)[0]._type.ctx
 
 
 def _check_targets(
