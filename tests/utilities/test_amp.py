@@ -55,6 +55,17 @@ def test_products_are_16_bit_while_softmax_and_gradients_stay_float32(dtype, hyb
     assert net(nd.array(X))[0].dtype == np.float32
 
 
+@pytest.mark.parametrize("hybridize", [False, True])
+def test_attention_stays_in_16_bits_but_float32_products_do_not_narrow(hybridize):
+    attend = gluon.nn.HybridLambda(lambda F, scores, values: F.batch_dot(F.softmax(scores), values))
+    attend.hybridize(hybridize)
+    scores, values = nd.zeros((1, 2, 4)), nd.arange(4).reshape((1, 4, 1))
+    with amp.autocast("bfloat16"):
+        for dtype in ("bfloat16", "float32"):
+            mixed = attend(scores, values.astype(dtype))
+            assert (np.dtype(mixed.dtype).name, mixed.asnumpy().tolist()) == (dtype, [[[1.5], [1.5]]])
+
+
 def test_the_lists_can_be_changed():
     x = nd.array(X)
     conditions = [("Activation", "act_type", ["tanh"])]
@@ -104,7 +115,7 @@ def test_an_overflow_skips_the_step_and_halves_the_scale(ctx):
                     autograd.backward(scaled)
             trainer.step(len(ctx))
             weights.append([each.asscalar() for each in net.weight.list_data()])
-        with autograd.record(), amp.scale_loss(net(nd.ones((1, 1))), trainer) as scaled:
+        with autograd.record(), amp.scale_loss(net(nd.ones((1, 1), ctx[0])), trainer) as scaled:
             scaled.backward()
         amp.unscale(trainer)
     # The first scale, 2**16, is just past the largest float16.

@@ -161,7 +161,7 @@ def list_loss_output_functions(target_dtype: Any) -> list[str]:
 
 
 def list_lp16_fp32_ops(target_dtype: Any) -> list[str]:
-    """The operators that run in the dtype of their inputs, and in float32 where those are mixed."""
+    """The operators that run in the dtype of their inputs. Where those are mixed, only products take 16 bits."""
     listed = {*list_lp16_ops(target_dtype), *lists.IN_FLOAT32}
     return sorted({op.name for op in OPERATORS.values()} - listed)
 

@@ -18,6 +18,9 @@ Condition = tuple[str, str, Sequence[Any]]
 HALF_DTYPES = (np.dtype("float16"), bfloat16)
 
 PRODUCTS = ["Convolution", "Deconvolution", "FullyConnected", "RNN"]
+#: These take 16 bits if any input has them: attention multiplies its values by softmax's float32.
+_MIXED_PRODUCTS = {"dot", "batch_dot", "_np_dot", "_npi_matmul", "_npi_einsum", "_npi_tensordot"}
+_MIXED_PRODUCTS |= {"_npi_tensordot_int_axes", *(name for name in OPERATORS if "interleaved_matmul" in name)}
 LOSS_LAYERS = [
     f"{kind}Output" for kind in ("Softmax", "LinearRegression", "LogisticRegression", "MAERegression")
 ]
@@ -102,7 +105,8 @@ class Policy:
             return None
         if any(str(attrs.get(key)) in values for key, values in self._conditions.get(op.name, ())):
             return float32
-        return self._dtypes.get(op.name, float32 if float32 in dtypes else None)
+        common = self.half if op.name in _MIXED_PRODUCTS else float32
+        return self._dtypes.get(op.name, common if common in dtypes else None)
 
     def needs_cast(self, dtype: np.dtype, wanted: np.dtype | None) -> bool:
         return wanted is not None and dtype != wanted and dtype in (self.half, float32)
