@@ -25,6 +25,7 @@ class Context(metaclass=ScopeType):
     devtype2str = {1: "cpu", 2: "gpu", 3: "cpu_pinned", 5: "cpu_shared", 7: "tpu"}
     devstr2type = {name: number for number, name in devtype2str.items()}
     default_ctx = Innermost(lambda: _defaults.stack)
+    is_mesh = False
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
@@ -61,6 +62,11 @@ class Context(metaclass=ScopeType):
             )
         return devices[self.device_id]
 
+    @functools.cached_property
+    def platform(self) -> str:
+        """JAX's name for the kind of device: ``"cpu"``, ``"gpu"`` or ``"tpu"``."""
+        return (self.device.devices.flat[0] if self.is_mesh else self.device).platform
+
     def sharding(self, shape: tuple[int, ...]) -> jax.sharding.Sharding:
         """How an array of `shape` is laid out here."""
         return jax.sharding.make_single_device_sharding(self.device)
@@ -95,6 +101,8 @@ def _restored(device_type: str, device_id: int) -> Context:
 
 class MeshContext(Context):
     """The devices of a mesh as one context; see `mesh`. In files and random draws it counts as the CPU."""
+
+    is_mesh = True
 
     def __init__(self, devices: Mesh, split: tuple[str, ...], number: int) -> None:
         super().__init__("cpu")

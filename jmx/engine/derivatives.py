@@ -14,6 +14,7 @@ from jmx.base import FLOAT_DTYPES
 from jmx.engine.calls import Call, OperatorCall, Results
 from jmx.engine.kernels import Kernel
 from jmx.ops.attributes import Array, Namespace
+from jmx.ops.cpu import tracing_for
 from jmx.ops.registry import Require, unchecked
 from jmx.ops.rng import Rng
 
@@ -125,7 +126,7 @@ class Split:
             return [*results, *residuals]
 
         try:
-            with jax.enable_x64(True):
+            with jax.enable_x64(True), tracing_for(kernel.ctx.platform):
                 closed = jax.make_jaxpr(with_residuals)(*kernel.abstract_arguments())
         except Exception as cause:
             raise kernel.call.error(cause, kernel.in_types) from None

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jmx.base import MXNetError, MXNetTypeError, bfloat16
+from jmx.base import MXNetError, MXNetTypeError, MXNetValueError, bfloat16
 from jmx.context import Context
 from jmx.engine import interpreter
 from jmx.engine.cache import BoundedCache
@@ -21,11 +21,14 @@ from jmx.engine.compiling import compile_for
 from jmx.engine.statistics import totals
 from jmx.engine.values import ArrayType, Value, array_type
 from jmx.ops.attributes import Array, number_converter
+from jmx.ops.cpu import tracing_for
 from jmx.ops.rng import NumpyTierRng, Rng
 
 #: Up to this many elements, NumPy runs an operator in far less time than XLA takes to compile it.
 NUMPY_ELEMENTS = 1 << 20
 _TINY_ELEMENTS = 4096
+# XLA ends the process if a size in bytes overflows.
+_MOST_ELEMENTS = 1 << 56
 _LONGEST_ROUTINE = 250_000  # Microseconds.
 
 
@@ -39,18 +42,18 @@ class Kernel:
         self.scalar_dtypes = call.scalar_dtypes(in_types)
         self._converters = [number_converter(dtype) for dtype in self.scalar_dtypes]
         self.elements = sum(each.size for each in in_types) + call.stated_size
-        self.on_numpy = (
-            call.on_numpy
-            and ctx.is_cpu
-            and self.elements <= NUMPY_ELEMENTS
-            and all(each.dtype != bfloat16 for each in in_types)
-        )
+        #: Whether its inputs reach the host, even from an accelerator, far sooner than it would compile.
+        self._is_small = not ctx.is_mesh and self.elements <= NUMPY_ELEMENTS
+        self.on_numpy = call.on_numpy and self._is_small and all(each.dtype != bfloat16 for each in in_types)
         #: Whether its one result is its first input, as for a copy to another label of the same device.
         self.is_identity = False
         self.updated: tuple[int, ...] = ()
         self.conditions: list[Condition] = []
         try:
             self.out_types = [array_type(each.shape, each.dtype, ctx) for each in self._probe()]
+            for each in self.out_types:
+                if each.size > _MOST_ELEMENTS:
+                    raise MXNetValueError(f"no memory holds an array of shape {each.shape}")
         except Exception as cause:
             raise call.error(cause, in_types) from None
         #: Compiled alone, by whether the first input is donated.
@@ -104,10 +107,9 @@ class Kernel:
 
         def function(*arguments: Array) -> list[Array]:
             count = len(self.in_types)
-            return [
-                _strongly_typed(each)
-                for each in self._results(arguments[:count], arguments[count:], jnp, Rng)
-            ]
+            with tracing_for(self.ctx.platform):
+                results = self._results(arguments[:count], arguments[count:], jnp, Rng)
+            return [_strongly_typed(each) for each in results]
 
         function.__name__ = self.call.name
         return jax.jit(function)
@@ -116,14 +118,14 @@ class Kernel:
     def _jaxpr(self) -> Any:
         # A tiny kernel may never be compiled. Without jnp's own jits it is traced in half the time, and
         # leaves nothing in their caches.
-        flat = self.call.is_plain and self.ctx.is_cpu and self.elements <= _TINY_ELEMENTS
+        flat = self.call.is_plain and self._is_small and self.elements <= _TINY_ELEMENTS
         with jax.enable_x64(True), jax.disable_jit() if flat else contextlib.nullcontext():
             return self.traced.trace(*self.abstract_arguments()).jaxpr
 
     @functools.cached_property
     def routine(self) -> interpreter.Routine | None:
         """For a kernel that is not `on_numpy`: its jaxpr on NumPy, if a run is far quicker than a compile."""
-        if self.on_numpy or not self.ctx.is_cpu:
+        if self.on_numpy or not (self.ctx.is_cpu or self._is_small):
             return None
         routine = interpreter.prepare(self._jaxpr)
         return (

@@ -130,7 +130,7 @@ class Trace:
                 value.slot += 1
                 if value.slot == 1:
                     self._host_bytes += value.data.nbytes
-                if value.slot == 2 or not value.type.ctx.is_cpu:
+                if value.slot == 2 or value.type.ctx.is_mesh:
                     settle(value)
             self._inputs.append(value.data)
             number = self._input_numbers[id(value.data)] = -len(self._inputs)

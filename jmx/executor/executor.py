@@ -148,7 +148,7 @@ class Executor:
     def _is_new(self) -> bool:
         """Whether it may never run again. One that trains on loss layers will, so it is compiled at once."""
         self._runs += 1
-        if self._runs > _TRIAL_RUNS or not (self._ctx.is_cpu and self._graph.starts_sooner_by_node):
+        if self._runs > _TRIAL_RUNS or self._ctx.is_mesh or not self._graph.starts_sooner_by_node:
             return False
         return not (self._is_train and any(map(is_loss, self._graph.listing.nodes)))
 

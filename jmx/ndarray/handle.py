@@ -118,8 +118,10 @@ class Handle:
         cell = self._cell
         if state.host:
             return True
-        if not cell.value.type.ctx.is_cpu or dispatch.under_transformation():
+        if dispatch.under_transformation():
             return False
+        if not cell.value.type.ctx.is_cpu:  # Only while all the data has yet to leave the host.
+            return all(type(each.data) is np.ndarray for each in (cell.value, *sources))
         large = cell.value.type.size > _CHEAP_TO_COPY
         if cell.value.data is not None and (large or all(source.data is not None for source in sources)):
             return True

@@ -51,8 +51,6 @@ def is_host_work(array: NDArray) -> bool:
     if state.host:
         return True
     on_tape = state.recording and array._link is not None
-    return (
-        array._type.ctx.is_cpu
-        and array._cell.value.data is not None
-        and not (on_tape or under_transformation())
-    )
+    data = array._cell.value.data
+    in_main_memory = type(data) is np.ndarray or (data is not None and array._type.ctx.is_cpu)
+    return in_main_memory and not (on_tape or under_transformation())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import threading
@@ -27,9 +28,19 @@ RUNS_STACKS_ON_ONE_CORE = jax.__version_info__ < (0, 12)
 PREPARED = "prepared"
 
 
+def _platform() -> str:
+    default = jax.default_device.value or jax.default_backend()
+    return getattr(default, "platform", default)
+
+
 def on_cpu() -> bool:
-    """Whether to use the forms of convolution and pooling that suit a CPU. All are right anywhere."""
-    return jax.default_backend() == "cpu"
+    """Whether the function being traced is meant for a CPU. The forms that suit one are right anywhere."""
+    return _platform() == "cpu"
+
+
+def tracing_for(platform: str) -> contextlib.AbstractContextManager[Any]:
+    """In a `with` block, `on_cpu` answers for `platform`. JAX keeps what it traces there apart."""
+    return contextlib.nullcontext() if platform == _platform() else jax.default_device(platform)
 
 
 def worth_tuning(image: Array, effort: int = 1) -> bool:

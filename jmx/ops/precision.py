@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+from typing import Any
+
 import jax
 import numpy as np
 
@@ -12,6 +15,11 @@ from jmx.ops.attributes import Array, Namespace
 def product_precision() -> jax.lax.Precision | None:
     """The `precision` of every JAX matrix product: full float32, unless the user set JAX's default."""
     return None if jax.default_matmul_precision.value else jax.lax.Precision.HIGHEST
+
+
+def precise_products() -> AbstractContextManager[Any]:
+    """`product_precision` for a `with` block, around those of JAX's functions that take no `precision`."""
+    return jax.default_matmul_precision(jax.default_matmul_precision.value or "highest")
 
 
 def matmul(xp: Namespace, a: Array, b: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from jmx.base import float32
 from jmx.ops.attributes import Array, Shape
-from jmx.ops.cpu import on_cpu, stored
+from jmx.ops.cpu import on_cpu, stored, tracing_for
 
 # Odd constants that step the two words of a key, so that one call's draws have different keys.
 _STRIDE = np.array([0x9E3779B9, 0x85EBCA6B], np.uint64)
@@ -125,5 +125,5 @@ def on_numpy(draw: str, words: Array, size: int, dtype: np.dtype) -> np.ndarray:
 
 @functools.cache
 def _compiled(draw: str, size: int, dtype: np.dtype) -> Any:
-    with jax.enable_x64(True), jax.core.eval_context():
+    with jax.enable_x64(True), jax.core.eval_context(), tracing_for("cpu"):
         return DRAWS[draw].lower(np.zeros(2, np.uint32), size, dtype).compile()

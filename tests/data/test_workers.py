@@ -75,6 +75,7 @@ def test_threads_repeat_the_draws_of_jmx_and_of_its_augmenters():
     assert draws() == draws()
 
 
+@pytest.mark.cpu
 def test_a_batchify_function_may_stack_into_shared_memory():
     def batchify(samples):
         out = nd.empty((len(samples), 3), dtype="int64", ctx=mx.Context("cpu_shared", 0))

@@ -106,6 +106,7 @@ def test_what_numpy_lacks_is_left_to_xla_unless_nothing_needs_it(function):
     assert interpreter.prepare(jax.make_jaxpr(lambda x: (function(x), -x)[1])(x))(x)[0].tolist() == [-1] * 3
 
 
+@pytest.mark.cpu
 def test_large_work_is_compiled_once_it_has_cost_as_much_as_a_compile():
     x, compiles = nd.ones((1500, 1001)), []
     for _ in range(40):

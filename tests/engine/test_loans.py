@@ -73,6 +73,7 @@ def test_a_tail_may_read_what_the_step_replaces(pending):
     assert_allclose(change.asnumpy(), loop.weight.asnumpy() - wanted, atol=1e-6)
 
 
+@pytest.mark.cpu
 def test_a_small_step_whose_new_tail_stays_becomes_one_program():
     loop = Loop()
     for tail in [log] * 3 + [TAILS[3]] * 40:

@@ -11,6 +11,8 @@ from jmx.engine import preparation
 from jmx.ops.neural import convolution_forms
 from jmx.ops.neural.windows import Window
 
+pytestmark = pytest.mark.cpu
+
 
 @pytest.fixture
 def net():

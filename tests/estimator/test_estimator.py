@@ -56,7 +56,8 @@ def test_fit_equals_the_loop_written_by_hand():
     history = fitted.fit(loader(), epochs=2)
     for _ in range(2):
         losses = []
-        for x, y in loader():
+        for batch in loader():
+            x, y = (each.as_in_context(manual.context[0]) for each in batch)
             with autograd.record():
                 loss = manual.loss(manual.net(x), y)
             loss.backward()

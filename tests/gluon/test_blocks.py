@@ -3,6 +3,7 @@ import gc
 import pickle
 import weakref
 
+import jax
 import numpy as np
 import pytest
 
@@ -224,6 +225,7 @@ def test_branches_are_joined_and_keep_their_axis_when_sliced():
         np.testing.assert_array_equal(net[:2](nd.array(X)).asnumpy(), np.concatenate([X, -X]))
 
 
+@pytest.mark.cpu
 def test_sync_batch_norm_refuses_copies_that_it_cannot_synchronize():
     layer = gluon.contrib.nn.SyncBatchNorm(3)
     layer.initialize(ctx=[mx.cpu(0), mx.cpu(1)])
@@ -263,11 +265,13 @@ def test_infer_shape_can_be_overridden():
     np.testing.assert_array_equal(block(nd.array(X)).asnumpy(), X)
 
 
+@pytest.mark.cpu
 def test_sync_batch_norm_spans_a_mesh():
     layer, x = gluon.contrib.nn.SyncBatchNorm(3, epsilon=0), X[:4]
-    layer.initialize(ctx=mx.mesh())
+    devices = jax.sharding.Mesh(jax.devices("cpu"), ("data",))
+    layer.initialize(ctx=mx.mesh(devices))
     with autograd.train_mode():
-        y = layer(nd.array(x, mx.mesh(split="data")))
+        y = layer(nd.array(x, mx.mesh(devices, "data")))
     np.testing.assert_allclose(y.asnumpy(), (x - x.mean(0)) / x.std(0), rtol=1e-4)
 
 

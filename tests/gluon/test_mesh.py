@@ -11,6 +11,12 @@ from jmx import autograd, engine, gluon, nd
 from jmx.gluon import nn
 from jmx.gluon.sharded import load_sharded, save_sharded
 
+pytestmark = pytest.mark.cpu
+
+
+def cpus():
+    return jax.sharding.Mesh(jax.devices("cpu"), ("data",))
+
 
 def build(ctx, optimizer="adam", hybridize=False, dropout=0.2):
     mx.random.seed(1)
@@ -43,20 +49,20 @@ def weights(net):
 
 
 def first(count):
-    return mx.mesh(jax.make_mesh((count,), ("data",), devices=jax.devices()[:count]), "data")
+    return mx.mesh(jax.make_mesh((count,), ("data",), devices=jax.devices("cpu")[:count]), "data")
 
 
 @pytest.mark.parametrize(("split", "hybridize", "rows"), [((), False, 16), ("data", True, 16), ((), True, 7)])
 def test_a_mesh_trains_as_one_device_does(split, hybridize, rows):
     alone = build(mx.cpu(), hybridize=hybridize)
     expected = train(*alone, mx.cpu(), range(5), rows)
-    spread = build(mx.mesh(split=split), hybridize=hybridize)
-    assert train(*spread, mx.mesh(split="data"), range(5), rows) == expected
+    spread = build(mx.mesh(cpus(), split=split), hybridize=hybridize)
+    assert train(*spread, mx.mesh(cpus(), split="data"), range(5), rows) == expected
     assert_allclose(weights(spread[0]), weights(alone[0]), atol=1e-5)
 
 
 def test_a_step_is_one_program_and_each_device_holds_a_quarter():
-    ctx = mx.mesh(split="data")
+    ctx = mx.mesh(cpus(), split="data")
     net, trainer = build(ctx, hybridize=True)
     train(net, trainer, ctx, range(3))
     before = engine.counters()
@@ -65,14 +71,14 @@ def test_a_step_is_one_program_and_each_device_holds_a_quarter():
     assert (spent.compiles, spent.programs_run) == (0, 3)
 
     arrays = jax.tree.leaves([net.collect_params(), list(trainer._updaters[0].states.values())])
-    held = dict.fromkeys(jax.devices(), 0)
+    held = dict.fromkeys(jax.devices("cpu"), 0)
     for shard in (shard for array in arrays for shard in array.addressable_shards):
         held[shard.device] += shard.data.nbytes
     assert_allclose(list(held.values()), sum(array.nbytes for array in arrays) / 4, rtol=0.02)
 
 
 def test_sharded_jax_arrays_cross_over_without_a_copy():
-    mesh = jax.sharding.Mesh(np.reshape(jax.devices(), (2, 2)), ("data", "model"))
+    mesh = jax.sharding.Mesh(np.reshape(jax.devices("cpu"), (2, 2)), ("data", "model"))
     array = jax.device_put(np.arange(8.0, dtype="f"), jax.NamedSharding(mesh, jax.P("model")))
     x = nd.from_jax(array)
     assert x.context == mx.mesh(mesh, "model")
@@ -83,7 +89,7 @@ def test_sharded_jax_arrays_cross_over_without_a_copy():
 
 def test_an_unknown_axis_is_named():
     with pytest.raises(mx.MXNetError, match="no axis 'batch'"):
-        mx.mesh(split="batch")
+        mx.mesh(cpus(), split="batch")
 
 
 @pytest.mark.parametrize("optimizer", ["adam", pytest.param(optax.adamw(0.01), marks=pytest.mark.slow)])

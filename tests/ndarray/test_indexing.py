@@ -190,6 +190,7 @@ def fill_and_read(x, i, row):
 
 @pytest.mark.parametrize("fill", [fill_rows, fill_views, fill_cells, fill_from_the_last_row, fill_and_read])
 @pytest.mark.parametrize("start", [nd.empty, lambda shape: nd.ones(shape) * 0])
+@pytest.mark.cpu
 def test_filling_an_array_never_copies_it_per_write(fill, start):
     x, row = start((2000, 1000)), pending(np.ones(1000))
     for i in range(10):
@@ -206,6 +207,7 @@ def test_filling_an_array_never_copies_it_per_write(fill, start):
     assert x[:, 3].sum().asscalar() == 300
 
 
+@pytest.mark.cpu
 def test_empty_touches_no_memory_past_32_bits():
     x = nd.empty((2**16 + 1, 2**16), dtype="uint8")
     x[-1, -1], x[-1][:2] = 7, 3

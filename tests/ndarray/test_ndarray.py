@@ -169,6 +169,7 @@ def test_dlpack_goes_both_ways():
         assert_array_equal(np.asarray(each), np.array([2, 4]), strict=True)
 
 
+@pytest.mark.cpu
 def test_dlpack_lends_an_array_for_writing():
     class Lent:
         def __dlpack__(self, **options):
@@ -205,6 +206,7 @@ def test_bad_shapes_are_refused(shape):
 @pytest.mark.parametrize(
     "ctx", [mx.cpu(1), mx.cpu(4), mx.cpu(99), mx.cpu_pinned(), mx.Context("cpu_shared", 0)]
 )
+@pytest.mark.cpu
 def test_every_cpu_context_works(ctx):
     x = (nd.from_jax(jnp.ones(2)) * 2).as_in_context(ctx)
     with ctx:
@@ -214,6 +216,7 @@ def test_every_cpu_context_works(ctx):
     assert y.copyto(nd.zeros(2, dtype="int32")).asnumpy().tolist() == [3, 3]
 
 
+@pytest.mark.cpu
 def test_inputs_must_share_a_device():
     with pytest.raises(mx.MXNetError, match=r"cpu\(0\) and cpu\(1\)"):
         nd.ones(2) + nd.ones(2, mx.cpu(1))

@@ -175,7 +175,7 @@ def test_a_step_on_ten_million_rows_costs_what_it_touches(read):
     tracemalloc.stop()
 
     assert peak < 10_000_000
-    assert (engine.counters() - before).compiles == 0
+    assert (engine.counters() - before).compiles <= (0 if table.context.is_cpu else 1)
     assert table[[5, 6, 100, 118, 9_999_999], 0].asnumpy().tolist() == [-57, 0, -19, -1, -19]
 
 

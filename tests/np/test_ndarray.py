@@ -236,6 +236,7 @@ def test_integers_have_a_gradient_through_sums_but_not_remainders():
     assert x.grad.tolist() == [1, 1]
 
 
+@pytest.mark.cpu
 def test_arrays_print_as_mxnets_do():
     shown = [
         repr(x) for x in (np.array(1.5), np.array([1, 2], "i"), np.ones(1) > 0, np.zeros((0, 3)), np.eye(2))

@@ -13,6 +13,8 @@ from jmx.ops.neural import convolution_forms as forms
 from jmx.ops.neural import normalization, pooling, winograd
 from jmx.ops.neural.windows import Window
 
+pytestmark = pytest.mark.cpu
+
 
 def quickly(function, *arrays):
     return jax.jit(function, compiler_options={"xla_backend_optimization_level": 0})(*arrays)
@@ -141,7 +143,7 @@ def test_hand_written_gradients_survive_every_transformation(transform):
 
 
 def test_a_replicated_weight_gets_the_gradient_of_all_shards():
-    mesh, rows = jax.sharding.Mesh(jax.devices()[:2], "rows"), PartitionSpec("rows")
+    mesh, rows = jax.sharding.Mesh(jax.devices("cpu")[:2], "rows"), PartitionSpec("rows")
 
     def transform(function, *arrays):
         sharded = jax.shard_map(function, mesh=mesh, in_specs=(rows, PartitionSpec()), out_specs=rows)

@@ -92,7 +92,7 @@ def results(mx, symbol, shapes):
         for name, shape in zip(symbol.list_arguments(), argument_shapes)
     ]
     gradients, aux = [each * 0 for each in arguments], [mx.nd.ones(shape) for shape in aux_shapes]
-    executor = symbol.bind(mx.cpu(), arguments, gradients, aux_states=aux)
+    executor = symbol.bind(mx.current_context(), arguments, gradients, aux_states=aux)
     outputs = executor.forward(is_train=True)
     executor.backward([mx.nd.array(noise(f"head{i}", each.shape)) for i, each in enumerate(outputs)])
     found = {f"output{i}": each for i, each in enumerate(outputs)} | executor.grad_dict

@@ -135,7 +135,7 @@ def test_each_step_draws_anew_and_updates_the_statistics():
     outputs, _ = sym.contrib.foreach(
         lambda row, _: ([sym.Dropout(row), sym.BatchNorm(row, momentum=0.5, name="bn")], []), sym.var("x"), []
     )
-    executor = sym.Group(outputs).simple_bind(mx.cpu(), grad_req="null", x=(3, 64, 1))
+    executor = sym.Group(outputs).simple_bind(mx.current_context(), grad_req="null", x=(3, 64, 1))
     dropped = executor.forward(is_train=True, x=nd.full((3, 64, 1), 8))[0].asnumpy()
     assert len({each.tobytes() for each in dropped}) == 3
     assert executor.arg_dict["bn_moving_mean"].asscalar() == 7

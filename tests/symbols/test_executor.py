@@ -16,7 +16,7 @@ def listed(array):
 
 def test_bound_arrays_are_the_callers_own():
     x, grad = nd.array([1, 2]), nd.ones(2)
-    executor = sym.var("x").square().bind(mx.cpu(), [x], [grad], grad_req="add")
+    executor = sym.var("x").square().bind(mx.current_context(), [x], [grad], grad_req="add")
     output = executor.forward(is_train=True)[0]
     x[:] = [3, 4]
     executor.forward(is_train=True)
@@ -29,7 +29,7 @@ def test_bound_arrays_are_the_callers_own():
 def test_an_executor_stays_off_the_callers_tape():
     x = nd.ones(2)
     x.attach_grad()
-    executor = (sym.var("x") * 3).bind(mx.cpu(), [x], [nd.zeros(2)])
+    executor = (sym.var("x") * 3).bind(mx.current_context(), [x], [nd.zeros(2)])
     with autograd.record():
         executor.forward(is_train=True)
         executor.backward()
@@ -46,12 +46,14 @@ def test_a_warm_training_step_is_one_program_and_binding_compiles_nothing():
         return executor.outputs[0].asnumpy()
 
     net = classifier()
-    executor = net.simple_bind(mx.cpu(), data=(8, 5))
+    executor = net.simple_bind(mx.current_context(), data=(8, 5))
     weight = executor.arg_dict["fc_weight"]
     for _ in range(5):
         step()
     before = engine.counters()
-    other = net.simple_bind(mx.cpu(), data=(3, 5), shared_exec=executor, shared_arg_names=["fc_weight"])
+    other = net.simple_bind(
+        mx.current_context(), data=(3, 5), shared_exec=executor, shared_arg_names=["fc_weight"]
+    )
     step()
     after = engine.counters()
     assert (after.compiles, after.programs_run) == (before.compiles, before.programs_run + 1)
@@ -71,7 +73,9 @@ def test_a_small_graph_compiles_nothing_until_it_repeats():
 
 
 def test_a_second_backward_has_the_same_draws_and_leaves_the_statistics():
-    executor = sym.Dropout(sym.BatchNorm(sym.var("x"), name="bn")).simple_bind(mx.cpu(), x=(40, 2))
+    executor = sym.Dropout(sym.BatchNorm(sym.var("x"), name="bn")).simple_bind(
+        mx.current_context(), x=(40, 2)
+    )
     executor.forward(is_train=True, x=np.random.rand(40, 2))
     mean, head, found = listed(executor.aux_dict["bn_moving_mean"]), nd.random.uniform(shape=(40, 2)), []
     for _ in range(2):
@@ -84,14 +88,16 @@ def test_a_second_backward_has_the_same_draws_and_leaves_the_statistics():
 def test_without_head_gradients_only_loss_layers_count_if_there_are_any():
     x = sym.var("x")
     for net, expected in ((sym.Group([sym.MakeLoss(x * 2), x * 100]), 2), (sym.Group([x * 2, x * 100]), 102)):
-        executor = net.simple_bind(mx.cpu(), x=(1,))
+        executor = net.simple_bind(mx.current_context(), x=(1,))
         executor.forward(is_train=True)
         executor.backward()
         assert listed(executor.grad_dict["x"]) == [expected]
 
 
 def test_reshape_shares_what_fits_and_asks_before_it_changes_more():
-    executor = sym.FullyConnected(sym.var("x"), num_hidden=2, name="fc").simple_bind(mx.cpu(), x=(4, 3))
+    executor = sym.FullyConnected(sym.var("x"), num_hidden=2, name="fc").simple_bind(
+        mx.current_context(), x=(4, 3)
+    )
     smaller = executor.reshape(x=(2, 3))
     smaller.arg_dict["x"][:] = 1
     assert smaller.arg_dict["fc_weight"] is executor.arg_dict["fc_weight"]
@@ -119,7 +125,7 @@ def test_groups_place_nodes_on_devices_and_gradients_come_back():
 
 def test_a_monitor_sees_each_value_and_gradient_by_name():
     seen, net = [], sym.negative(sym.square(sym.var("x"), name="a"), name="b")
-    executor = net.bind(mx.cpu(), [nd.array([3])], [nd.zeros(1)])
+    executor = net.bind(mx.current_context(), [nd.array([3])], [nd.zeros(1)])
     executor.set_monitor_callback(lambda name, array: seen.append((name, array.asscalar())))
     executor.forward(is_train=True)
     executor.backward()
@@ -131,7 +137,8 @@ def test_a_monitor_sees_each_value_and_gradient_by_name():
 def test_debug_str_counts_what_backward_needs():
     net = sym.var("x").exp().exp()
     sizes = [
-        net.simple_bind(mx.cpu(), req, x=(1 << 18,)).debug_str().splitlines()[-1] for req in ("null", "write")
+        net.simple_bind(mx.current_context(), req, x=(1 << 18,)).debug_str().splitlines()[-1]
+        for req in ("null", "write")
     ]
     assert sizes == ["Total 1 MB allocated", "Total 3 MB allocated"]
 
@@ -146,13 +153,22 @@ def test_a_bad_value_is_reported_under_its_node_at_the_next_read():
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda net, a: net.bind(mx.cpu(), {"a": a}), "lacks an array for 'b'"),
-        (lambda net, a: net.bind(mx.cpu(), [a, nd.ones(3)]), r"node 'sum'.*a \(2,\), b \(3,\)"),
+        (lambda net, a: net.bind(mx.current_context(), {"a": a}), "lacks an array for 'b'"),
+        (lambda net, a: net.bind(mx.current_context(), [a, nd.ones(3)]), r"node 'sum'.*a \(2,\), b \(3,\)"),
         (lambda net, a: net.graph([a, nd.ones(3)]), r"^node 'sum'.*b float32 \(3,\)\)$"),
-        (lambda net, a: net.bind(mx.cpu(1), [a, a]), r"a is on cpu\(0\)"),
-        (lambda net, a: net.bind(mx.cpu(), [a, a], grad_req="writes"), "'write', 'add' or 'null'"),
-        (lambda net, a: net.bind(mx.cpu(), [a, a]).forward(a=nd.ones(3)), r"bound with shape \(2,\)"),
-        (lambda net, a: (net + sym.var("a")).simple_bind(mx.cpu(), a=(2,)), "2 variables are named 'a'"),
+        (lambda net, a: net.bind(mx.cpu(1), [a, a]), r"a is on .pu\(0\)"),
+        (
+            lambda net, a: net.bind(mx.current_context(), [a, a], grad_req="writes"),
+            "'write', 'add' or 'null'",
+        ),
+        (
+            lambda net, a: net.bind(mx.current_context(), [a, a]).forward(a=nd.ones(3)),
+            r"bound with shape \(2,\)",
+        ),
+        (
+            lambda net, a: (net + sym.var("a")).simple_bind(mx.current_context(), a=(2,)),
+            "2 variables are named 'a'",
+        ),
     ],
 )
 def test_a_mistake_in_binding_is_named(mistake, message):
@@ -162,7 +178,7 @@ def test_a_mistake_in_binding_is_named(mistake, message):
 
 def test_an_operator_without_a_gradient_in_mxnet_binds_and_the_graph_is_not_rewritten():
     net = sym.batch_take(sym.var("x"), sym.var("i"))
-    executor = net.simple_bind(mx.cpu(), x=(2, 2), i=(2,))
+    executor = net.simple_bind(mx.current_context(), x=(2, 2), i=(2,))
     executor.forward(is_train=True, i=nd.array([1, 0]))
     executor.backward()
     assert listed(executor.grad_dict["x"]) == [[0, 1], [1, 0]]
@@ -171,7 +187,9 @@ def test_an_operator_without_a_gradient_in_mxnet_binds_and_the_graph_is_not_rewr
 
 def test_sparse_inputs_give_sparse_outputs_and_gradients():
     x, weight = sym.var("x", stype="csr"), sym.var("weight")
-    executor = sym.Group([sym.dot(x, weight), x * 2]).simple_bind(mx.cpu(), x=(1, 3), weight=(3, 1))
+    executor = sym.Group([sym.dot(x, weight), x * 2]).simple_bind(
+        mx.current_context(), x=(1, 3), weight=(3, 1)
+    )
     product, doubled = executor.forward(is_train=True, x=nd.array([[0, 5, 0]]), weight=nd.ones((3, 1)))
     executor.backward()
     gradient = executor.grad_dict["weight"]
@@ -185,7 +203,7 @@ def test_sparse_inputs_give_sparse_outputs_and_gradients():
 
 def test_an_embedding_that_asks_for_it_has_a_row_sparse_gradient():
     net = sym.Embedding(sym.var("x"), input_dim=9, output_dim=1, sparse_grad=True, name="e") * 2
-    executor = net.simple_bind(mx.cpu(), x=(2,))
+    executor = net.simple_bind(mx.current_context(), x=(2,))
     executor.forward(is_train=True, x=nd.array([7, 7]))
     executor.backward()
     assert (listed(executor.grad_dict["e_weight"].indices), listed(executor.grad_dict["e_weight"].data)) == (
@@ -195,7 +213,7 @@ def test_an_embedding_that_asks_for_it_has_a_row_sparse_gradient():
 
 
 def test_a_head_gradient_for_no_output_is_refused_and_not_replaced_by_ones():
-    executor = sym.square(sym.var("x"), name="y").simple_bind(mx.cpu(), x=(2,))
+    executor = sym.square(sym.var("x"), name="y").simple_bind(mx.current_context(), x=(2,))
     executor.forward(is_train=True)
     with pytest.raises(mx.MXNetError, match="'y_output'"):
         executor.backward({"y": nd.zeros(2)})
@@ -203,7 +221,7 @@ def test_a_head_gradient_for_no_output_is_refused_and_not_replaced_by_ones():
 
 @pytest.mark.parametrize("last", [{"b": (3,)}, {"c": (2,)}])
 def test_parameters_that_do_not_all_fit_change_none(last):
-    executor = (sym.var("a") + sym.var("b")).simple_bind(mx.cpu(), a=(2,))
+    executor = (sym.var("a") + sym.var("b")).simple_bind(mx.current_context(), a=(2,))
     with pytest.raises(mx.MXNetError):
         executor.copy_params_from({name: nd.ones(shape) for name, shape in ({"a": (2,)} | last).items()})
     assert listed(executor.arg_dict["a"]) == [0, 0]

@@ -48,7 +48,7 @@ def test_too_little_gives_none_and_a_warning_that_names_what_is_missing():
         assert net.infer_shape(a=(2, 3)) == (None, None, None)
     assert net.infer_shape_partial(a=(2, 3)) == ([(2, 3), ()], [()], [])
     with pytest.raises(mx.MXNetError, match="b unknown"):
-        net.simple_bind(mx.cpu(), a=(2, 3))
+        net.simple_bind(mx.current_context(), a=(2, 3))
 
 
 def test_a_contradiction_names_the_node_and_both_shapes():

@@ -127,5 +127,5 @@ def test_each_turn_draws_anew():
     for _ in range(STEPS):
         state = sym.Dropout(state * 0 + 1, p=0.5)
         states.append(state)
-    (drawn,) = sym.stack(*states).bind(jmx.cpu(), {"x": nd.ones(64)}).forward(is_train=True)
+    (drawn,) = sym.stack(*states).bind(jmx.current_context(), {"x": nd.ones(64)}).forward(is_train=True)
     assert len(np.unique(drawn.asnumpy(), axis=0)) == STEPS

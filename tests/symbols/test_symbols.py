@@ -142,7 +142,7 @@ def test_a_graph_of_50000_nodes_needs_no_recursion():
     state = pickle.loads(pickle.dumps(copy.copy(state)))
     assert len(state.get_internals()) == 50_002
     assert state.infer_shape(rate=(3, 2))[1] == [(3, 2)]
-    executor = state.simple_bind(mx.cpu(), rate=(3, 2))
+    executor = state.simple_bind(mx.current_context(), rate=(3, 2))
     assert (executor.forward(is_train=True, rate=nd.ones((3, 2)))[0].asnumpy() == 25_000).all()
     executor.backward()
     assert (executor.grad_dict["rate"].asnumpy() == 25_000).all()

@@ -78,7 +78,7 @@ def test_an_operator_works_under_jit_grad_and_vmap(op_type):
 def test_an_executor_keeps_its_own_instance_and_auxiliary_states():
     net = sym.Custom(sym.var("x"), op_type="power", counted=True, name="p")
     assert net.list_auxiliary_states() == ["p_calls"]
-    before, executors = PowerProp.made, [net.simple_bind(mx.cpu(), x=(2,)) for _ in range(2)]
+    before, executors = PowerProp.made, [net.simple_bind(mx.current_context(), x=(2,)) for _ in range(2)]
     for executor in executors * 3:
         executor.forward()
         executor.backward(nd.ones(2))
@@ -89,7 +89,7 @@ def test_an_executor_keeps_its_own_instance_and_auxiliary_states():
 def test_each_step_of_a_loop_keeps_what_its_operator_saved():
     net, _ = sym.contrib.foreach(lambda row, _: (sym.Custom(row, op_type="power"), []), sym.var("x"), [])
     x = nd.array([[1], [2], [3]])
-    executor = net.bind(mx.cpu(), [x], [nd.zeros((3, 1))])
+    executor = net.bind(mx.current_context(), [x], [nd.zeros((3, 1))])
     assert listed(executor.forward(is_train=True)[0]) == [[1], [4], [9]]
     executor.backward()
     lowered = jax.jit(jax.grad(lambda x: net.graph.pure([x])[0][0].sum()))(x.to_jax())
@@ -108,7 +108,7 @@ def test_a_jax_function_joins_the_program_and_gives_its_own_types():
     split = mx.operator.from_jax(lambda x, scale: (x[:1] * scale, x.argmax()), outputs=2)
     net = split(sym.var("x"), scale=2.5)
     assert not net.graph.is_split
-    assert [(each.shape, each.dtype) for each in net.simple_bind(mx.cpu(), x=(3,)).outputs] == [
+    assert [(each.shape, each.dtype) for each in net.simple_bind(mx.current_context(), x=(3,)).outputs] == [
         ((1,), np.float32),
         ((), np.int32),
     ]
@@ -134,7 +134,9 @@ def test_the_legacy_classes_make_loss_layers(base):
         def backward(self, out_grad, in_data, out_data, in_grad):
             in_grad[0][:] = out_data[0] - in_data[1]
 
-    executor = Residual(need_top_grad=False)(data=sym.var("x"), name="loss").simple_bind(mx.cpu(), x=(2,))
+    executor = Residual(need_top_grad=False)(data=sym.var("x"), name="loss").simple_bind(
+        mx.current_context(), x=(2,)
+    )
     executor.forward(is_train=True, x=nd.array([5, 7]), loss_label=nd.ones(2))
     executor.backward()
     assert listed(executor.grad_dict["x"]) == [4, 6]

@@ -18,6 +18,7 @@ from jmx import cluster
 WORKER = pathlib.Path(__file__).with_name("worker.py")
 ENVIRONMENT = os.environ | {
     "JAX_NUM_CPU_DEVICES": "2",
+    "JAX_PLATFORMS": "cpu",
     "PYTHONPATH": str(pathlib.Path(mx.__file__).parents[1]),
 }
 TIMEOUT = 240

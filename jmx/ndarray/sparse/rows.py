@@ -29,17 +29,27 @@ def _is_partial(array: NDArray) -> bool:
     return array.stype == "row_sparse" and isinstance(array._cell.value, SparseValue)
 
 
+def _padded(rows: np.ndarray) -> np.ndarray:
+    """With the last repeated, up to a power of 2: an accelerator needs a program for each number of rows."""
+    count = len(rows) and max(64, 1 << (len(rows) - 1).bit_length())
+    return rows.take(np.arange(count), 0, mode="clip")
+
+
 def read_rows(array: NDArray, rows: np.ndarray) -> np.ndarray:
     """Those rows of a dense or row-sparse array."""
     if _is_partial(array):
         return sparse_storage.values_at(sparse_storage.checked(array._stored), rows)
     dense = _as_dense(array).detach()
-    return dispatch.read(dense._value)[rows] if array.context.is_cpu else dense[rows].asnumpy()
+    if array.context.is_cpu:
+        return dispatch.read(dense._value)[rows]
+    return dense[_padded(rows)].asnumpy()[: len(rows)]
 
 
 def write_rows(array: NDArray, rows: np.ndarray, values: np.ndarray) -> None:
     """Replace those rows of a dense or row-sparse array."""
     if not _is_partial(array):
+        if not array.context.is_cpu:
+            rows, values = _padded(rows), _padded(values)
         _as_dense(array)[rows] = values
         return
     stored = sparse_storage.checked(array._stored)

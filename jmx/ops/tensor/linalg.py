@@ -13,7 +13,7 @@ import numpy as np
 from jmx.base import float32
 from jmx.ops.attributes import Array, Namespace, Scalar
 from jmx.ops.gradients import with_tangent
-from jmx.ops.precision import floats_only, matmul, narrow
+from jmx.ops.precision import floats_only, matmul, narrow, precise_products
 from jmx.ops.registry import Body, Require, operator
 from jmx.ops.support import checked_axis
 
@@ -161,7 +161,8 @@ def gelqf(A: Array) -> tuple[Array, Array]:
     check_matrices(A, lapack=True)
     if A.shape[-2] > A.shape[-1]:
         raise ValueError("A must not have more rows than columns")
-    q, r = jnp.linalg.qr(A.mT)
+    with precise_products():
+        q, r = jnp.linalg.qr(A.mT)
     return q.mT, r.mT
 
 

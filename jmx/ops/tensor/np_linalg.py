@@ -13,7 +13,7 @@ import numpy as np
 from jmx.base import FLOAT_DTYPES
 from jmx.ops.attributes import Array, Namespace, Scalar, Shape
 from jmx.ops.gradients import stop_gradient, with_tangent
-from jmx.ops.precision import matmul, narrow, product_precision, widen
+from jmx.ops.precision import matmul, narrow, precise_products, product_precision, widen
 from jmx.ops.registry import Body, Require, operator
 from jmx.ops.support import checked_axes, widest
 from jmx.ops.tensor import linalg
@@ -109,7 +109,8 @@ def svd(A: Array) -> tuple[Array, ...]:
 @_np(outputs=2)
 def qr(A: Array, *, complete: bool = False) -> tuple[Array, ...]:
     """`q` with orthonormal columns and an upper triangular `r`, with `A = q @ r`."""
-    return tuple(jnp.linalg.qr(_matrices(A), "complete" if complete else "reduced"))
+    with precise_products():
+        return tuple(jnp.linalg.qr(_matrices(A), "complete" if complete else "reduced"))
 
 
 @_np()
@@ -246,7 +247,7 @@ def cond(A: Array, *, ord: float = 2, flag: int = BY_ORDER) -> Array:
 @_np()
 def matrix_power(A: Array, *, n: int, require: Require) -> Array:
     """The product of `n` copies of a square matrix, or for a negative `n` of its inverse."""
-    with jax.default_matmul_precision(jax.default_matmul_precision.value or "highest"):
+    with precise_products():
         return jnp.linalg.matrix_power(inv(A, require=require) if n < 0 else A, abs(n))
 
 
