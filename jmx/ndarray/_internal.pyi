@@ -28,6 +28,8 @@ def _adamw_update(weight=None, grad=None, mean=None, var=None, rescale_grad=None
     """One step of Adam with decoupled decay, times `eta`. None is taken if `rescale_grad` is 0 or not finite."""
 def _add(lhs=None, rhs=None, out=None, name=None) -> NDArray | Any:
     """The sum. The shapes must be equal."""
+def _aligned_weights(weights=None, loss=None, axis=-1, out=None, name=None) -> NDArray | Any:
+    """`weights`, with the `axis` of length 1 that `loss` has, if that is all they lack. MXNet has no such operator."""
 def _arange(start=None, stop=None, step=1.0, repeat=1, dtype='float32', ctx=None, out=None, name=None) -> NDArray | Any:
     """The values in `[start, stop)`, or without `stop` in `[0, start)`, each `repeat` times."""
 def _assign(data, value, starts, *arrays, spans=None, pattern=None, out=None, name=None) -> NDArray | Any:

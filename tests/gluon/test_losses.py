@@ -7,7 +7,7 @@ import pytest
 from gluon.cases import noise
 
 from jmx import autograd, nd
-from jmx.gluon import loss
+from jmx.gluon import loss, nn
 
 A, B, C = (noise(seed, 4, 3) for seed in range(3))
 ALIKE, WEIGHTS = np.array([1, 0, 0, 1]), np.array([[1], [2], [3], [0]])
@@ -110,6 +110,9 @@ def test_a_weight_for_each_label_scales_only_its_own_sample(
     expected = measure(pred, label).asnumpy() * [0, 3]
     measure.hybridize(hybridize)
     np.testing.assert_allclose(measure(pred, label, weights).asnumpy(), expected, rtol=1e-5)
+    outer = nn.HybridLambda(lambda F, *inputs: measure(*inputs))
+    outer.hybridize(hybridize)
+    np.testing.assert_allclose(outer(pred, label, weights).asnumpy(), expected, rtol=1e-5)
 
 
 def test_a_column_of_weights_gives_one_ctc_loss_for_each_sample():

@@ -7,6 +7,7 @@ from typing import Any
 from jmx.base import MXNetAssertionError, numeric_types
 from jmx.gluon.block import HybridBlock
 from jmx.ndarray import NDArray
+from jmx.symbol.rewriting import shortcuts
 from jmx.util import is_numpy
 
 
@@ -37,24 +38,21 @@ class Loss(HybridBlock):
         super().__init__(**kwargs)
         self._weight, self._batch_axis = weight, batch_axis
 
-    def forward(self, x: Any, *args: Any) -> Any:
-        if len(args) > 1 and isinstance(args[1], NDArray) and isinstance(x, NDArray) and self._is_built_in():
-            # Weights that lack the axis of length 1 would broadcast every sample's weight to every sample.
-            axis = self._unit_axis(x)
-            if axis is not None and x.ndim > 1 and args[1].shape == x.shape[:axis] + x.shape[axis + 1 :]:
-                args = args[0], args[1].reshape((*x.shape[:axis], 1, *x.shape[axis + 1 :])), *args[2:]
-        return super().forward(x, *args)
+    def _weigh(self, F: Any, loss: Any, sample_weight: Any, axis: int = -1) -> Any:
+        """`loss` times its weights, which may lack its `axis` if that has length 1."""
+        if sample_weight is None:
+            return _apply_weighting(F, loss, self._weight)
+        aligned = F._internal._aligned_weights(sample_weight, loss, axis=axis)
+        weighted = _apply_weighting(F, loss, self._weight, aligned)
+        if isinstance(weighted, NDArray):
+            return weighted
+        # A Symbol keeps nodes that MXNet can load.
+        plain = _apply_weighting(F, loss, self._weight, sample_weight)
+        shortcuts.offer(plain._heads, weighted._heads, complete=plain._heads)
+        return plain
 
-    def _is_built_in(self) -> bool:
-        return type(self).hybrid_forward.__module__.startswith(__package__)
-
-    def _unit_axis(self, pred: NDArray) -> int | None:
-        """The axis of `pred` along which the loss has length 1 when it is weighted, if there is one."""
-        return pred.ndim - 1 if pred.shape[-1:] == (1,) else None
-
-    def _per_sample(self, F: Any, loss: Any, sample_weight: Any) -> Any:
-        loss = _apply_weighting(F, loss, self._weight, sample_weight)
-        return F.mean(loss, axis=self._batch_axis, exclude=True)
+    def _per_sample(self, F: Any, loss: Any, sample_weight: Any, axis: int = -1) -> Any:
+        return F.mean(self._weigh(F, loss, sample_weight, axis), axis=self._batch_axis, exclude=True)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(batch_axis={self._batch_axis}, w={self._weight})"

@@ -51,21 +51,17 @@ class SoftmaxCrossEntropyLoss(Loss):
         super().__init__(weight, batch_axis, **kwargs)
         self._axis, self._sparse_label, self._from_logits = axis, sparse_label, from_logits
 
-    def _unit_axis(self, pred: Any) -> int:
-        return self._axis % max(pred.ndim, 1)
-
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
+        return self._per_sample(F, -self._likelihood(F, pred, label), sample_weight, self._axis)
+
+    def _likelihood(self, F: Any, pred: Any, label: Any) -> Any:
         if F is nd and self._sparse_label and not self._from_logits:
             # One operator that never stores all the log-probabilities. MXNet could not load it from a graph.
-            return self._per_sample(
-                F, -F._internal._log_likelihood(pred, label, axis=self._axis), sample_weight
-            )
+            return F._internal._log_likelihood(pred, label, axis=self._axis)
         scores = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
         if self._sparse_label:
-            likelihood = F.pick(scores, label, axis=self._axis, keepdims=True)
-        else:
-            likelihood = F.sum(scores * _reshape_like(F, label, scores), axis=self._axis, keepdims=True)
-        return self._per_sample(F, -likelihood, sample_weight)
+            return F.pick(scores, label, axis=self._axis, keepdims=True)
+        return F.sum(scores * _reshape_like(F, label, scores), axis=self._axis, keepdims=True)
 
 
 class SigmoidBinaryCrossEntropyLoss(Loss):
@@ -167,7 +163,7 @@ class KLDivLoss(Loss):
 
     def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
         scores = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
-        terms = _apply_weighting(F, (F.log(label + _TINY) - scores) * label, self._weight, sample_weight)
+        terms = self._weigh(F, (F.log(label + _TINY) - scores) * label, sample_weight)
         return F.sum(terms, axis=self._batch_axis, exclude=True)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from jmx.gluon.loss.base import Loss, _apply_weighting, _reshape_like
+from jmx.gluon.loss.base import Loss, _reshape_like
 
 __all__ = ["HuberLoss", "L1Loss", "L2Loss", "PoissonNLLLoss"]
 
@@ -70,4 +70,4 @@ class PoissonNLLLoss(Loss):
         if self._compute_full:
             n = F.maximum(counts, 1)
             loss = loss + ((n + 0.5) * F.log(n) - n + math.log(2 * math.pi) / 2) * (counts > 1)
-        return F.mean(_apply_weighting(F, loss, self._weight, sample_weight))
+        return F.mean(self._weigh(F, loss, sample_weight))

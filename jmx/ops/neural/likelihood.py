@@ -1,4 +1,4 @@
-"""The log-probability of a label, which is where a large classifier spends its time outside the products."""
+"""The operators that jmx adds to MXNet's for Gluon's losses."""
 
 from __future__ import annotations
 
@@ -45,3 +45,16 @@ def log_likelihood(data: Array, label: Array, *, axis: int = -1, xp: Namespace) 
     rows = widen(data).reshape(before, classes, *after)
     index = xp.clip(as_indices(xp, label, classes), 0, classes - 1).reshape(before, 1, *after)
     return narrow(with_tangent(xp, forward, tangent, rows, index), data.dtype).reshape(kept)
+
+
+@operator("_aligned_weights")
+def aligned_weights(weights: Array, loss: Array, *, axis: int = -1, xp: Namespace) -> Array:
+    """`weights`, with the `axis` of length 1 that `loss` has, if that is all they lack. MXNet has no such operator.
+
+    Without it, they would broadcast every sample's weight to every sample.
+    """
+    if loss.ndim < 2:
+        return weights
+    axis = checked_axis(axis, loss.ndim)
+    lacks_it = (*weights.shape[:axis], 1, *weights.shape[axis:]) == loss.shape
+    return weights.reshape(loss.shape) if lacks_it else weights
