@@ -70,6 +70,9 @@ SHAPES = {
     "dilated": ((1, 9, 10, 8), 3, Window.of((3, 2), dilate=(2, 2), pad=(2, 1))),
     "strided": ((2, 8, 17, 8), 3, Window.of((3, 3), (2, 2), pad=(1, 1))),
     "depthwise": ((2, 6, 5, 3), 6, Window.of((3, 2), (2, 1), (1, 2), (1, 1)), 3),
+    "depthwise, uneven bands": ((2, 21, 7, 5), 5, Window.of((3, 2), (2, 1), (2, 1), (2, 2)), 5),
+    "depthwise, stride 1": ((2, 11, 6, 4), 4, Window.of((3, 4), dilate=(2, 1), pad=(5, 0)), 4),
+    "depthwise line": ((2, 19, 3), 3, Window.of((4,), pad=(1,)), 3),
     "strided volume": ((2, 7, 4, 5, 3), 2, Window.of((3, 3, 2), (2, 1, 2), (2, 1, 1), (1, 1, 0))),
     "text": ((2, 6, 9, 1), 3, Window.of((3, 9), pad=(1, 0))),
     "patches": ((2, 17, 26, 2), 3, Window.of((8, 8), (8, 8))),
@@ -97,11 +100,6 @@ def test_a_kernel_nearly_as_large_as_the_image_makes_a_short_program():
     convolve = functools.partial(forms.convolve, window=Window.of((61, 61)), groups=1)
     program = jax.make_jaxpr(functools.partial(with_gradients, convolve))
     assert str(program(noise(2, 64, 64, 3), noise(4, 3, 61, 61))).count("\n") < 1000
-
-
-def test_a_depthwise_gradient_agrees_when_summed_row_by_row(monkeypatch):
-    monkeypatch.setattr(forms, "_LONG_ROW", 0)
-    assert_convolution_agrees(with_gradients, (2, 10, 7, 5), 5, Window.of((3, 2), (2, 1), (2, 1), (1, 2)), 5)
 
 
 @pytest.mark.parametrize(("kernel", "tile", "pad"), [(3, 2, 0), (3, 4, 3), (5, 2, 2), (5, 4, 0)])

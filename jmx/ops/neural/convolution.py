@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from jmx.ops.attributes import Array, Shape
-from jmx.ops.cpu import note_convolution, stored_in_training
+from jmx.ops.cpu import follows_convolution, note_convolution, stored, stored_in_training
 from jmx.ops.neural.convolution_forms import convolve, deconvolve
 from jmx.ops.neural.layers import check_rank, check_shapes, data_weight_bias
 from jmx.ops.neural.windows import (
@@ -80,9 +80,11 @@ def convolution(
     )
     window.positions(image.shape[1:-1])  # Refuses a kernel that does not fit.
     out = convolve(image, weight, window, num_group)
+    # Outside a network the transpose may stay, and a loop that is fused with it takes twice as long.
+    keep = stored_in_training if is_channels_last(layout) or follows_convolution(jnp, data) else stored
     if not is_channels_last(layout):
         note_convolution()
-    return from_channels_last(stored_in_training(out if bias is None else out + bias), layout)
+    return from_channels_last(keep(out if bias is None else out + bias), layout)
 
 
 @operator(

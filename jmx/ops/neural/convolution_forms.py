@@ -19,7 +19,7 @@ import numpy as np
 from jmx.base import float32
 from jmx.ops.attributes import Array, Shape
 from jmx.ops.cpu import RUNS_STACKS_ON_ONE_CORE, prepared, stored, transposed, worth_tuning
-from jmx.ops.neural import winograd
+from jmx.ops.neural import depthwise, winograd
 from jmx.ops.neural.windows import Window
 from jmx.ops.precision import narrow, widen
 from jmx.ops.pullbacks import with_pullback
@@ -30,7 +30,7 @@ _READ, _TRANSFORMED = 30, 50
 _FEW_CHANNELS = 8
 # With this many, gathering the windows for one product beats XLA's convolution.
 _MANY_FILTERS = 64 if RUNS_STACKS_ON_ONE_CORE else 192
-_MOST_PATCHES, _LONG_ROW = 2**25, 4096
+_MOST_PATCHES = 2**25
 # `Window.fold` and `unfold` write down a slice for each of so many cells, which a long kernel cannot afford.
 _LONG_KERNEL, _MOST_SLICES = 8, 128
 
@@ -44,7 +44,7 @@ def convolve(image: Array, weight: Array, window: Window, groups: int) -> Array:
     """Slide `weight` over `image`, in the forms that suit the back end and the shapes."""
     if not worth_tuning(image, weight.size // image.shape[-1] // 32):
         return direct(image, weight, window, groups)
-    if groups > 1 and not _is_depthwise(weight, window):
+    if groups > 1 and not depthwise.suits(weight, window):
         return by_groups(image, weight, window, groups)
     if len(weight) > groups > 1:
         image, groups = image.repeat(len(weight) // groups, -1), len(weight)
@@ -104,7 +104,8 @@ def deconvolve(image: Array, weight: Array, window: Window, groups: int, sizes: 
         of_weight = gradients(image, (False, True), head, weight, window, groups)[1]
         return [forward(head, weight, window, groups, training=True), of_weight]
 
-    return narrow(with_pullback(spread, backward, widen(image), widen(weight)), image.dtype)
+    # Fused with a transpose of its result, the loop that adds up the windows takes three times as long.
+    return narrow(stored(with_pullback(spread, backward, widen(image), widen(weight))), image.dtype)
 
 
 def direct(image: Array, weight: Array, window: Window, groups: int) -> Array:
@@ -153,8 +154,7 @@ def forward(image: Array, weight: Array, window: Window, groups: int, training: 
         return function(weight, *settings) if training else prepared(function, weight, *settings)
 
     if groups > 1:
-        cells = jnp.unstack(stored(arranged(_cells_first)).reshape(window.cells, filters))
-        return functools.reduce(jnp.add, map(jnp.multiply, window.taps(image), cells))
+        return depthwise.convolve(image, arranged(depthwise.by_cell), window)
     if tile := _tile(image, counts, filters, window, _TRANSFORMED if training else _READ):
         return winograd.convolve(image, arranged(_winograd_values, tile), window, tile)
     if window.cells == 1 or (training and _has_few_windows(image, counts, filters)):
@@ -174,22 +174,21 @@ def gradients(
     head: Array, wanted: tuple[bool, bool], image: Array, weight: Array, window: Window, groups: int
 ) -> list[Array]:
     """The gradients of the image and the weight. One that is not `wanted` may be None."""
+    if groups > 1:
+        return depthwise.gradients(head, image, weight, window)
     # Tied to `head`, nothing here is shared with forward, which would hold it in memory all the while.
     (head, image, weight), sizes = stored((head, image, weight)), image.shape[1:-1]
-    if groups == 1 and (tile := _tile(image, head.shape[1:-1], len(weight), window, _TRANSFORMED)):
+    if tile := _tile(image, head.shape[1:-1], len(weight), window, _TRANSFORMED):
         return winograd.gradients(head, wanted, image, weight, window, tile)
     return [
-        _image_gradient(head, weight, window, groups, sizes) if wanted[0] else None,
-        _weight_gradient(head, image, window, groups) if wanted[1] else None,
+        _image_gradient(head, weight, window, sizes) if wanted[0] else None,
+        _weight_gradient(head, image, window) if wanted[1] else None,
     ]
 
 
-def _image_gradient(head: Array, weight: Array, window: Window, groups: int, sizes: Shape) -> Array:
+def _image_gradient(head: Array, weight: Array, window: Window, sizes: Shape) -> Array:
     """The transpose of `forward` in an image of `sizes`."""
     (batch, *counts, filters), channels = head.shape, weight.shape[1]
-    if groups > 1:
-        cells = stored(_cells_first(weight)).reshape(*window.kernel, filters)
-        return window.fold(lambda chosen: window.per_cell(head) * cells[chosen], sizes)
     rows, fit = head.reshape(-1, filters), _patch_count(head, counts, channels, window) <= _MOST_PATCHES
     folds = (
         math.prod(-(-reach // stride) for reach, stride in zip(window.reach, window.stride)) <= _MOST_SLICES
@@ -199,7 +198,7 @@ def _image_gradient(head: Array, weight: Array, window: Window, groups: int, siz
     elif (max(window.stride) == 1 or not fit) if channels >= _FEW_CHANNELS else not (folds or fit):
         flipped = jnp.flip(weight, range(2, weight.ndim)).swapaxes(0, 1)
         if max(window.stride) == 1:
-            return forward(head, flipped, window.reversed(sizes), groups, training=True)
+            return forward(head, flipped, window.reversed(sizes), 1, training=True)
         return _xla(head, _cells_first(flipped), window.reversed(sizes), gaps=window.stride)
     else:
         patches = rows @ transposed(weight.reshape(filters, channels, -1)).reshape(filters, -1)
@@ -210,12 +209,10 @@ def _image_gradient(head: Array, weight: Array, window: Window, groups: int, siz
     return window.fold(lambda chosen: patches[..., *chosen, :], sizes)
 
 
-def _weight_gradient(head: Array, image: Array, window: Window, groups: int) -> Array:
+def _weight_gradient(head: Array, image: Array, window: Window) -> Array:
     """The transpose of `forward` in the weight."""
     (_, *counts, filters), channels = head.shape, image.shape[-1]
-    shape, rows = (filters, channels // groups, *window.kernel), head.reshape(-1, filters)
-    if groups > 1:
-        return transposed(_depthwise_sums(head, image, window)).reshape(shape)
+    shape, rows = (filters, channels, *window.kernel), head.reshape(-1, filters)
     if window.cells == 1 or _has_few_windows(head, counts, filters):
         return (_by_filter(rows) @ _in_weight_order(window.patches(image))).reshape(shape)
     if channels < _FEW_CHANNELS and sum(window.kernel) <= _MOST_SLICES:
@@ -233,26 +230,6 @@ def _weight_gradient(head: Array, image: Array, window: Window, groups: int) -> 
         return sums.transpose(last, 0, *inner)
     sums = _by_filter(rows) @ window.patches(image).reshape(-1, window.cells * channels)
     return transposed(sums.reshape(filters, window.cells, channels)).reshape(shape)
-
-
-def _depthwise_sums(head: Array, image: Array, window: Window) -> Array:
-    """`(cells, channels)`. XLA stores what it sums, so long rows are added up one by one, within the cache."""
-    (_, height, *rest), image = head.shape, window.pad(image)
-    window = window.unpadded
-    if _batch(head) * math.prod(rest) < _LONG_ROW:
-        return jnp.stack([(tap * head).sum(range(head.ndim - 1)) for tap in window.taps(image)])
-
-    def add_row(row: Array, sums: list[Array]) -> list[Array]:
-        cut = functools.partial(jax.lax.dynamic_slice_in_dim, axis=1, allow_negative_indices=False)
-        taps, heads = window.taps(cut(image, row * window.stride[0], window.reach[0])), cut(head, row, 1)
-        return [total + tap * heads for total, tap in zip(sums, taps)]
-
-    sums = jax.lax.fori_loop(0, height, add_row, [jnp.zeros_like(head[:, :1])] * window.cells)
-    return jnp.stack(sums).sum(range(1, head.ndim))
-
-
-def _is_depthwise(weight: Array, window: Window) -> bool:
-    return weight.shape[1] == 1 and window.cells <= 49
 
 
 def _batch(image: Array) -> int:

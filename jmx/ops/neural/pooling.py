@@ -49,6 +49,13 @@ def _passes(image: Array, window: Window) -> list[Window]:
     ]
 
 
+def _combined(combine: Callable[[Array, Array], Array], image: Array, window: Window, fill: float) -> Array:
+    """Windows that overlap or jut out read a copy with its channels last, so they write in that order too."""
+    out = functools.reduce(combine, window.taps(image, fill))
+    overlap = any(s < k for s, k in zip(window.stride, window.kernel))
+    return stored(out) if overlap or np.any(window.padding) else out
+
+
 def _maximum_of_taps(image: Array, window: Window) -> Array:
     def tangent(d: tuple[Array], out: Array, image: Array) -> Array:
         winner = jnp.zeros(out.shape, "int32")
@@ -59,9 +66,7 @@ def _maximum_of_taps(image: Array, window: Window) -> Array:
             jnp.add, (jnp.where(winner == i, tap, 0) for i, tap in enumerate(window.taps(d[0])))
         )
 
-    return with_tangent(
-        jnp, lambda x: functools.reduce(jnp.maximum, window.taps(x, -math.inf)), tangent, image
-    )
+    return with_tangent(jnp, lambda x: _combined(jnp.maximum, x, window, -math.inf), tangent, image)
 
 
 def window_sums(image: Array, window: Window) -> Array:
@@ -72,7 +77,7 @@ def window_sums(image: Array, window: Window) -> Array:
     if not (passes := _passes(image, window)):
         return _reduce(image, window, 0, jax.lax.add)
     for number, each in enumerate(passes):
-        image = functools.reduce(jnp.add, each.taps(stored(image) if number else image))
+        image = _combined(jnp.add, stored(image) if number else image, each, 0)
     return image
 
 

@@ -137,7 +137,12 @@ class Window(NamedTuple):
             self.kernel, self.dilate
         )
         rows = stored(self.pad(image)).reshape(batch, -1, channels)
-        taken = rows.at[:, stored(pixels.ravel())].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        # With one list for all samples, XLA would gather with the batch innermost and then transpose.
+        taken = jax.vmap(
+            lambda sample, chosen: sample.at[chosen].get(
+                mode="promise_in_bounds", wrap_negative_indices=False
+            )
+        )(rows, stored(jnp.broadcast_to(pixels.ravel(), (batch, pixels.size))))
         return stored(taken).reshape(-1, self.cells, channels)
 
     def per_cell(self, array: Array) -> Array:
