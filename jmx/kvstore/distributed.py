@@ -112,7 +112,7 @@ class DistributedKVStore(KVStore):
         (listed,) = _agreed(
             [(f"pushes key {key!r} {self._name}as rows of {own.shape}", stored.aux[0].tolist())]
         )
-        rows = np.unique(np.concatenate(listed).astype(np.int64))
+        rows = sparse_storage.distinct(*listed)
         block = np.zeros((1 << len(rows).bit_length(), *own.shape[1:]), stored.values.dtype)
         block[np.searchsorted(rows, stored.aux[0])] = stored.values
         (total,) = self._all_sum([key], [{own.context.device: constant(block, own.context)}])

@@ -218,7 +218,7 @@ class KVStore(KVStoreBase):
         if len(wanted) not in (1, len(targets)):
             raise MXNetValueError(f"row_ids holds {len(wanted)} arrays for {len(targets)} outputs")
         for (each, target), ids in zip(targets, itertools.cycle(wanted)):
-            stored, rows = self._stored[each], np.unique(np.asarray(ids).astype(np.int64))
+            stored, rows = self._stored[each], sparse_storage.distinct(np.asarray(ids))
             if target.stype != "row_sparse":
                 raise MXNetTypeError(f"row_sparse_pull fills row_sparse arrays; use pull for key {each!r}")
             if np.any((rows < 0) | (rows >= len(stored))):

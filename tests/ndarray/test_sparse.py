@@ -183,3 +183,20 @@ def test_sparse_zeros_are_written_to_out():
     out = nd.ones((2, 2)).tostype("csr")
     assert nd.zeros((2, 2), stype="csr", out=out) is out
     assert not out.asnumpy().any()
+
+
+def test_a_row_sparse_weight_that_fills_up_is_then_stepped_in_place():
+    weight, rng = nd.zeros((200_000, 4), stype="row_sparse"), np.random.default_rng(0)
+    expected = np.zeros(weight.shape, "f")
+    for step in range(12):
+        if step == 10:
+            tracemalloc.start()
+        rows = rng.choice(len(expected), 2000, replace=False)
+        grad = nd.sparse.row_sparse_array((np.ones((2000, 4), "f"), rows), weight.shape)
+        nd.sgd_update(weight, grad, lr=1, out=weight)
+        expected[rows] -= 1
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 400_000 or not weight.context.is_cpu
+    assert weight.stype == "row_sparse"
+    np.testing.assert_array_equal(weight.asnumpy(), expected)

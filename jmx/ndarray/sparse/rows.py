@@ -15,6 +15,8 @@ from jmx.ndarray import sparse_storage
 from jmx.ndarray.ndarray import NDArray
 from jmx.ndarray.sparse_storage import SparseValue
 
+_CHEAP_TO_MERGE, _MOST_GROWTH = 4096, 1024
+
 
 def _as_dense(array: NDArray) -> NDArray:
     """A dense handle on the cell of a row-sparse array that has all its rows."""
@@ -53,7 +55,12 @@ def write_rows(array: NDArray, rows: np.ndarray, values: np.ndarray) -> None:
         _as_dense(array)[rows] = values
         return
     stored = sparse_storage.checked(array._stored)
-    places = np.union1d(stored.aux[0], rows)
+    if len(stored.values) > max(_CHEAP_TO_MERGE, len(array) // _MOST_GROWTH):
+        # With all its rows, as MXNet would give it at once, it can be written in place from now on.
+        array._cell.put(constant(stored.to_dense(), array.context))
+        write_rows(array, rows, values)
+        return
+    places = sparse_storage.distinct(stored.aux[0], rows)
     merged = sparse_storage.values_at(stored, places)
     merged[np.searchsorted(places, rows)] = values
     array._write(SparseValue(sparse_storage.rows(array.shape, merged, places), array.context))

@@ -125,7 +125,7 @@ def _scaling(call: Operands) -> Sparse | np.ndarray | None:
 def _retain(call: Operands) -> Sparse | None:
     if call.kinds != "rd":
         return None
-    array, wanted = call.arrays[0], np.unique(call.dense(1).astype(np.int64))
+    array, wanted = call.arrays[0], storage.distinct(call.dense(1))
     wanted = wanted[(wanted >= 0) & (wanted < array.shape[0])]
     return storage.rows(array.shape, read_rows(array, wanted), wanted)
 
