@@ -29,12 +29,16 @@ _COMPILE_PER_STEP, _SAVED_PER_CALL, _SAVED_PER_ELEMENT = 3_000, 3, 0.0005
 _COMPILE_PER_LINE, _SAVED_PER_START = 1_500, 40
 # A trace that has run n times is expected to run this many times n more.
 _OPTIMISM = 10
+# A training step of more calls takes over a second to compile.
+_SHORT_STEP = 128
 _WORTH_MOVING = 1 << 18
 # When this many programs of one training step have each run once, its shapes may never repeat.
 _MOST_UNREPEATED = 3
 
 #: By the names of a step's calls: its latest schedules that were compiled at first sight.
 _first_sights = BoundedCache(256)
+#: The ids of the last uncompiled training steps. A GAN has two that alternate; episodes of many lengths have many.
+_latest_steps: collections.deque[int] = collections.deque(maxlen=3)
 
 
 class Failure(NamedTuple):
@@ -92,6 +96,8 @@ class Schedule:
         self.loan: Any = None
         self.compilable = True
         self._compiles_next = False
+        #: How many times in a row it has been one of the `_latest_steps`.
+        self._streak = 0
         self.weight = len(entries) + 32
         self.slots = slot = sum(len(entry[0].out_types) for entry in entries)
         scalar = sum(len(entry[0].scalar_dtypes) for entry in entries)
@@ -113,10 +119,13 @@ class Schedule:
         """Why this run should compile the whole trace, if it should."""
         self.runs += 1
         length = len(self.steps)
+        if ends_step:
+            self._streak = self._streak + 1 if id(self) in _latest_steps else 0
+            _latest_steps.append(id(self))
         if self.runs == 1:
             kernels = {step.kernel for step in self.steps}
             cold = [k for k in kernels if not (k.on_numpy or k.executables) and k.misses < 3]
-            if not (ends_step and length <= 1024):
+            if not ends_step or length > 1024 or _can_wait(cold, length):
                 cold = [kernel for kernel in cold if kernel.routine is None]
                 cold = cold if len(cold) > 1 and 6 * len(cold) >= length else []
             elif cold and self._shapes_keep_changing(cold):
@@ -127,7 +136,9 @@ class Schedule:
                 first = next(step.kernel for step in self.steps if step.kernel in cold)
                 return f"a new trace of {length} operators, in which {first} is new"
         elif self.compilable and (
-            self._compiles_next or self.runs > (max(2, length // 64) if ends_step else self._repeats_that_pay)
+            self._compiles_next
+            or self._streak >= max(2, 2 * length // _SHORT_STEP)
+            or self.runs > self._repeats_that_pay
         ):
             return f"a trace of {length} operators that ran {self.runs - 1} times"
         return None
@@ -194,6 +205,12 @@ class Schedule:
             for source in spent:
                 slots[source] = None
         return [slots[self.live[pick]] for pick in self.picks]
+
+
+def _can_wait(cold: Sequence[Kernel], length: int) -> bool:
+    """Whether a step is long, and has so little that is slow on NumPy that it should first show that it repeats."""
+    slow = [each for each in cold if not each.routine or each.routine.cost > _COMPILE_PER_STEP / 10]
+    return length > _SHORT_STEP * max(1, len(slow) / 2) and not any(each.call.costly for each in slow)
 
 
 _schedules = BoundedCache(1 << 16)

@@ -31,3 +31,21 @@ def test_steps_of_new_shapes_stop_compiling_until_a_shape_comes_again():
     assert (third.compiles, third.programs_run) == (0, len(LENGTHS))
     with engine.laziness(False):
         assert_allclose(losses, [each for each, _ in epochs(3)], rtol=1e-4)
+
+
+def test_long_episodes_of_many_lengths_compile_no_step_until_one_keeps_coming():
+    net = gluon.nn.Dense(1, "tanh", in_units=2)
+    net.initialize()
+    trainer = gluon.Trainer(net.collect_params(), "sgd")
+
+    def episode(length):
+        before = engine.counters()
+        with mx.autograd.record():
+            total = sum(net(nd.ones((1, 2))) for _ in range(length))
+        total.backward()
+        trainer.step(length)
+        assert np.isfinite(total.asscalar())
+        return engine.counters() - before
+
+    assert sum(episode(length).compiles for length in [*range(22, 27)] * 4) == 0
+    assert [episode(22).programs_run for _ in range(5)][-1] == 1
