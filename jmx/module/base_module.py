@@ -6,7 +6,7 @@ import itertools
 import logging
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,15 @@ _check_input_names, _parse_data_desc = check_input_names, parse_data_desc
 
 def _as_list(items: Any) -> Sequence[Any]:
     return [] if items is None else items if isinstance(items, list | tuple) else [items]
+
+
+def unknown_names(known: Iterable[str], *params: Params | None) -> list[str]:
+    return sorted({name for each in params for name in each or ()}.difference(known))
+
+
+def warn_of_unknown(known: Iterable[str], *params: Params | None) -> None:
+    if names := unknown_names(known, *params):
+        warnings.warn(f"the module has no {names}, so their values are unused", stacklevel=3)
 
 
 def _call_each(callbacks: Any, *arguments: Any) -> None:
@@ -274,7 +283,8 @@ class BaseModule:
     ) -> None:
         """Take the parameters from the dicts or, where a dict is None, from `initializer`.
 
-        With `allow_missing`, `initializer` also fills what a dict lacks.
+        With `allow_missing`, `initializer` also fills what a dict lacks. A misspelt name would then pass unseen,
+        so names that the module does not have give a warning, unless `allow_extra`.
         """
         raise NotImplementedError
 

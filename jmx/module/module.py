@@ -17,7 +17,13 @@ from jmx.context import Context, cpu
 from jmx.initializer import InitDesc
 from jmx.io import DataDesc
 from jmx.kvstore.updating import UpdatePath, store_for
-from jmx.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from jmx.module.base_module import (
+    DEFAULT_INITIALIZER,
+    DEFAULT_OPTIMIZER_PARAMS,
+    BaseModule,
+    unknown_names,
+    warn_of_unknown,
+)
 from jmx.module.executor_group import DataParallelExecutorGroup
 from jmx.module.inputs import check_input_names, described, parse_data_desc, with_shape
 from jmx.symbol import Symbol
@@ -209,6 +215,8 @@ class Module(BaseModule):
     ) -> None:
         if self._keeps_params(force_init):
             return
+        if allow_missing and not allow_extra:
+            warn_of_unknown(self._symbol.list_inputs(), arg_params, aux_params)
         executor, attrs = self._exec_group.execs[0], self._symbol.attr_dict() if initializer else {}
         chosen: tuple[Params, Params] = {}, {}
         kinds = (
@@ -239,10 +247,9 @@ class Module(BaseModule):
         force_init: bool = True,
         allow_extra: bool = False,
     ) -> None:
-        if allow_missing and not allow_extra:  # Else a misspelt name would pass unseen.
-            known = set(self._symbol.list_inputs())
-            if extra := [name for name in (*(arg_params or ()), *(aux_params or ())) if name not in known]:
-                raise MXNetValueError(f"the symbol has no {extra}; to skip them, pass allow_extra=True")
+        extra = unknown_names(self._symbol.list_inputs(), arg_params, aux_params)
+        if extra and allow_missing and not allow_extra:  # Else a misspelt name would pass unseen.
+            raise MXNetValueError(f"the symbol has no {extra}; to skip them, pass allow_extra=True")
         super().set_params(arg_params, aux_params, allow_missing, force_init, allow_extra)
 
     # The optimizer

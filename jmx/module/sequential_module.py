@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from jmx.base import MXNetValueError
 from jmx.checkpoint import Params
 from jmx.io import DataDesc
-from jmx.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from jmx.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule, warn_of_unknown
 
 
 class _Link(NamedTuple):
@@ -96,9 +96,11 @@ class SequentialModule(BaseModule):
         if self._keeps_params(force_init):
             return
         for module in self._modules:
-            module.init_params(initializer, arg_params, aux_params, allow_missing, force_init, allow_extra)
+            module.init_params(initializer, arg_params, aux_params, allow_missing, force_init, True)
         self.params_initialized = True
-        self.get_params()  # Refuses names that two modules use.
+        args, aux = self.get_params()  # Refuses names that two modules use.
+        if allow_missing and not allow_extra:
+            warn_of_unknown([*args, *aux], arg_params, aux_params)
 
     def init_optimizer(
         self,

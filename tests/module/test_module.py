@@ -260,6 +260,21 @@ def test_bad_parameters_are_refused_before_any_is_changed():
     close(module.get_params()[0]["fc_bias"], [0, 0])
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("chained", [False, True])
+def test_an_unknown_name_beside_missing_ones_warns_unless_allowed(chained):
+    module = Module(scores(), label_names=None)
+    if chained:
+        top = Module(sym.FullyConnected(sym.var("data"), num_hidden=2), label_names=None)
+        module = SequentialModule().add(module).add(top, auto_wiring=True)
+    module.bind([("data", X.shape)])
+    given = {"fc_bias": nd.ones(2), "fc_wieght": nd.ones((2, 3))}
+    with pytest.warns(UserWarning, match=r"has no \['fc_wieght'\]"):
+        module.init_params(arg_params=given, allow_missing=True)
+    module.init_params(arg_params=given, allow_missing=True, force_init=True, allow_extra=True)
+    close(module.get_params()[0]["fc_bias"], [1, 1])
+
+
 def test_a_checkpoint_that_lacks_a_weight_is_refused(tmp_path):
     jmx.model.save_checkpoint(tmp_path / "model", 0, classifier(), {"fc_bias": nd.ones(2)}, {})
     with pytest.raises(jmx.MXNetError, match="fc_weight"):
