@@ -18,6 +18,8 @@ from jmx.ops.rng import Rng
 
 Results = tuple[Sequence[Array], dict[int, Array]]
 
+_ON_NUMPY = Environment(np)
+
 
 class Call:
     """A pure function of arrays and traced numbers, of any shapes."""
@@ -28,6 +30,8 @@ class Call:
     is_plain = False
     #: Whether backward must reuse the forward's work.
     costly = False
+    #: Whether it may call `require`.
+    checks_values = True
     #: The elements of the output, where the attributes fix them.
     stated_size = 0
     #: How many inputs the engine adds to the user's.
@@ -68,6 +72,7 @@ class OperatorCall(Call):
         self.attrs = op.parse(attrs, skip=op.traced if takes_numbers else ())
         self.name, self.on_numpy, self.costly = op.name, op.on_numpy, op.costly
         self.extras = op.draws + (op.plan is not None)
+        self.checks_values = "require" in op.needs
         self.asks_for_sparse = asks_for_sparse(self.attrs)
         shape = self.attrs.get("shape") or (op.draws and self.attrs.get("size"))
         # A gamma draw's `shape` is a traced number.
@@ -81,12 +86,17 @@ class OperatorCall(Call):
     def evaluate(
         self, arrays: Sequence[Array], scalars: Sequence[Any], xp: Namespace, rng: type[Rng], require: Require
     ) -> Results:
-        op, source, plan = self.op, None, None
+        op, attrs = self.op, self.attrs
+        if scalars:
+            attrs = {**attrs}
+            attrs.update(zip(op.traced, scalars))
+        if xp is np and op.needs == ("xp",):
+            return op.apply(arrays, attrs, _ON_NUMPY)
+        source, plan = None, None
         if op.draws:
             arrays, source = arrays[:-1], rng(arrays[-1])
         if op.plan is not None:
             arrays, plan = arrays[:-1], arrays[-1]
-        attrs = {**self.attrs, **dict(zip(op.traced, scalars))} if scalars else self.attrs
         return op.apply(arrays, attrs, Environment(xp, source, self.train, require, plan))
 
     def error(self, cause: Exception, types: Sequence[Any]) -> MXNetError:
@@ -106,14 +116,16 @@ def bind(op: Operator, attrs: Attrs) -> tuple[OperatorCall, Sequence[Any]]:
 
     If none of those is given, their defaults are constants, and XLA can drop a product by 1.
     """
-    scalars: Sequence[Any] = ()
+    train = op.reads_mode and state.training
+    if not (attrs or train):
+        return _calls[op] or _calls.keep(op, OperatorCall(op, {}, False, False)), ()
+    scalars = []
     if op.traced and not op.traced.keys().isdisjoint(attrs):
         attrs = {**attrs}
-        scalars = [
-            _default(op, key) if (given := attrs.pop(key, None)) is None else given for key in op.traced
-        ]
-    train = op.reads_mode and state.training
-    key = (op, train, not scalars, *attrs.items()) if attrs or train or scalars else op
+        for name in op.traced:
+            given = attrs.pop(name, None)
+            scalars.append(_default(op, name) if given is None else given)
+    key = (op, train, not scalars, *attrs.items()) if attrs else (op, train, not scalars)
     try:
         call = _calls[key]
     except TypeError:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextvars
 import os
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +16,7 @@ from jmx.context import Context
 from jmx.engine import checks, keys
 from jmx.engine.calls import Call, OperatorCall
 from jmx.engine.kernels import Kernel, check_one_device, kernel_for
-from jmx.engine.state import process, state, under_transformation
+from jmx.engine.state import QUIET, process, state, under_transformation
 from jmx.engine.statistics import totals
 from jmx.engine.trace import NeedsJax, all_traces, trace_on
 from jmx.engine.values import InnerValue, Value, array_type, constant, on_host, placed
@@ -28,10 +28,8 @@ Outcome = tuple[list[Value], tuple[int, ...]]
 
 # A few small calls between two reads are over sooner on NumPy than as any program.
 _LONGEST_STREAK, _STREAK_ELEMENTS = 8, 1 << 18
-
-# NumPy keeps its error state in a context variable, and `np.errstate` would cost a fifth of a small call.
-_QUIET = contextvars.Context()
-_QUIET.run(np.seterr, all="ignore")
+# Waking a thread that sleeps takes as long as a small program runs, so for this many seconds a reader stays awake.
+_POLLING = 250e-6 if hasattr(os, "sched_yield") else 0
 
 
 def supply_extras(call: OperatorCall, values: list[Value], scalars: Sequence[Any], ctx: Context) -> None:
@@ -60,7 +58,8 @@ def run(
         return _run_in_host_mode(call, values, scalars, ctx)
     if under_transformation():
         return _run_transformed(call, values, scalars, ctx)
-    if call.on_numpy and not lazy and state.streak < _LONGEST_STREAK:
+    if not lazy and state.streak < _LONGEST_STREAK and call.on_numpy:
+        state.streak += 1
         elements = call.stated_size
         for value in values:
             if type(value.data) is not np.ndarray or value.type.dtype is bfloat16:
@@ -68,10 +67,9 @@ def run(
             elements += value.type.size
         else:
             if elements <= _STREAK_ELEMENTS:
-                state.streak += 1
                 return run_on_numpy(call, values, scalars, ctx)
     kernel = kernel_for(call, values, ctx)
-    results = trace_on(kernel.device).record(kernel, values, scalars)
+    results = (state.traces.get(kernel.device) or trace_on(kernel.device)).record(kernel, values, scalars)
     if kernel.conditions:
         checks.expect(call.name, kernel.conditions, results.pop())
     return results, kernel.updated
@@ -95,9 +93,11 @@ def run_on_numpy(call: Call, values: Sequence[Value], scalars: Sequence[Any], ct
         arrays.append(value.data if type(value.data) is np.ndarray else on_host(value.force("host mode")))
         if value.type.ctx is not ctx:
             check_one_device(call, ctx, value.type.ctx)
-    require, rng = checks.Requirements(np), HostRng if state.host else NumpyTierRng
+    require: Any = checks.Requirements(np) if call.checks_values else unchecked
     try:
-        outputs, updates = _QUIET.copy().run(call.evaluate, arrays, scalars, np, rng, require)
+        outputs, updates = QUIET.copy().run(
+            call.evaluate, arrays, scalars, np, HostRng if state.host else NumpyTierRng, require
+        )
     except Exception as cause:
         raise call.error(cause, arrays) from None
     totals.numpy_calls += 1
@@ -105,7 +105,7 @@ def run_on_numpy(call: Call, values: Sequence[Value], scalars: Sequence[Any], ct
     for each in (*outputs, *updates.values()) if updates else outputs:
         data = np.asarray(each)
         results.append(Value(array_type(data.shape, data.dtype, ctx), data))
-    if require.flags and not all(require.flags):
+    if require is not unchecked and not all(require.flags):
         checks.expect(call.name, require.conditions, constant(np.array(require.flags), ctx))
     return results, tuple(updates)
 
@@ -140,12 +140,22 @@ def _run_transformed(call: Call, values: Sequence[Value], scalars: Sequence[Any]
     return results, tuple(updates)
 
 
+def _poll(value: Value) -> None:
+    """Wait briefly for a program on the CPU without sleeping, and leave the core to any thread that has work."""
+    data, deadline = value.data, time.perf_counter() + _POLLING
+    if value.type.ctx.is_cpu and not isinstance(data, jax.core.Tracer):
+        while not data.is_ready() and time.perf_counter() < deadline:
+            os.sched_yield()
+
+
 def read(value: Value, cause: str = "a read") -> np.ndarray:
     """The data of `value` on the host, which the caller must not change. Raises any errors that wait."""
     data = value.data
     if data is None:
         data = value.force(cause)
     state.streak = 0
+    if type(data) is not np.ndarray:
+        _poll(value)
     if state.checks:
         checks.raise_failed()
     return on_host(data)
@@ -155,6 +165,7 @@ def wait(value: Value) -> None:
     """Block until `value` exists. Raises any errors that wait."""
     data = value.force("wait_to_read")
     if type(data) is not np.ndarray and not isinstance(data, jax.core.Tracer):
+        _poll(value)
         data.block_until_ready()
     checks.raise_failed()
 

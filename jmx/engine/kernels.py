@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -86,7 +87,7 @@ class Kernel:
     def numbers(self, scalars: Sequence[Any]) -> list[Any]:
         """The user's traced numbers, as Python numbers that their dtypes can hold."""
         try:
-            return [convert(each) for convert, each in zip(self._converters, scalars)]
+            return list(map(operator.call, self._converters, scalars))
         except (TypeError, ValueError, OverflowError) as cause:
             raise MXNetTypeError(
                 f"{self.call.name}: cannot use {list(scalars)} as numbers: {cause}"
@@ -170,11 +171,16 @@ def _strongly_typed(array: Array) -> Array:
 
 
 _kernels = BoundedCache(8192)
+_type_of = operator.attrgetter("type")
 
 
 def kernel_for(call: Call, values: Sequence[Value], ctx: Context) -> Kernel:
     """The kernel of this signature. Errors of shape and type are raised here, at the user's call."""
-    key: tuple[Any, ...] = (call, ctx.name)
-    for value in values:
-        key += (value.type,)
+    match values:  # Most calls have one input or two, and a loop would double the cost.
+        case [only]:
+            key: tuple[Any, ...] = call, ctx.name, only.type
+        case [first, second]:
+            key = call, ctx.name, first.type, second.type
+        case _:
+            key = call, ctx.name, *map(_type_of, values)
     return _kernels[key] or _kernels.keep(key, Kernel(call, key[2:], ctx))

@@ -90,12 +90,13 @@ class Loan:
 
         self._inputs = dict(zip(theirs.inputs, ours.inputs))
         self._scalars = list(zip(theirs.scalars, ours.scalars))
-        self._blank_inputs = {
+        blanks = {
             ~source: np.zeros(each.shape, each.dtype)
             for step in theirs.tail
             for source, each in zip(step.sources, step.kernel.in_types)
             if source < 0 and ~source not in self._inputs
         }
+        self._blank_inputs = list(map(blanks.get, range(max([*blanks, *theirs.inputs], default=-1) + 1)))
         self._blank_scalars = dict.fromkeys(_scalars_of(theirs.tail), 0)
 
         outside = (source for step in ours.tail for source in step.sources if source < schedule.mark)
@@ -108,7 +109,7 @@ class Loan:
         self.runs_left -= 1
         # Held here, what the tail reads is not overwritten by the step.
         slots = {source: inputs[~source] for source in self._tail_sources if source < 0}
-        arguments = dict(self._blank_inputs)
+        arguments = [*self._blank_inputs]
         for their, our in self._inputs.items():
             arguments[their] = inputs[our]
             if their in self.donated:

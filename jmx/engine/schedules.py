@@ -18,7 +18,7 @@ from jmx.engine.compiling import compile_for
 from jmx.engine.interpreter.routines import COMPILE_BASE
 from jmx.engine.kernels import NUMPY_ELEMENTS, Kernel
 from jmx.engine.statistics import note, totals
-from jmx.engine.values import array_type, is_last_holder, placed
+from jmx.engine.values import array_type, is_last_holder, placed, shared_positions
 from jmx.ops.attributes import Array
 
 #: A kernel, then for each input the slot of an earlier result, or `~i` for input `i` of the trace.
@@ -234,7 +234,8 @@ class Program:
             for index, dtype in enumerate(step.kernel.scalar_dtypes, step.scalars.start):
                 groups.setdefault(dtype, []).append(index)
         self._groups = list(groups.items())
-        self.donated, order = _pair_buffers(schedule, inputs, used)
+        donated, order = _pair_buffers(schedule, inputs, used)
+        self.donated = frozenset(donated)
         self._order = np.argsort(order)[schedule.picks].tolist()
         live = [schedule.live[i] for i in order]
 
@@ -252,25 +253,28 @@ class Program:
         in_types = [*types.values(), *(array_type((len(g),), dtype, ctx) for dtype, g in self._groups)]
         slot_types = {i: t for step in steps for i, t in enumerate(step.kernel.out_types, step.results.start)}
         positions = {i: position for position, i in enumerate(used)}
-        donated = [positions[i] for i in self.donated]
+        donated = [positions[i] for i in donated]
         self.executable = compile_for(trace, in_types, [slot_types[slot] for slot in live], donated, cause)
 
     def run(self, inputs: list[Array], scalars: Sequence[Any]) -> list[Array]:
-        for i in self.donated:
-            if isinstance(inputs[i], np.ndarray):
-                # XLA would copy it too, but only one at a time are a new model's weights not held twice.
-                if not self.runs and inputs[i].nbytes > _WORTH_MOVING:
-                    inputs[i] = placed(inputs[i], self._ctx)
-                    inputs[i] = jax.device_put(
-                        inputs[i], inputs[i].sharding, may_alias=False
-                    ).block_until_ready()
-            elif not is_last_holder(inputs, i):
+        if not self.runs:
+            self._move_weights(inputs)
+        for i in self.donated.intersection(shared_positions(inputs)):
+            if not isinstance(inputs[i], np.ndarray):
                 inputs[i] = jax.device_put(inputs[i], inputs[i].sharding, may_alias=False)
-        vectors = [np.array([scalars[i] for i in indices], dtype) for dtype, indices in self._groups]
+        arguments = list(map(inputs.__getitem__, self._used))
+        for dtype, indices in self._groups:
+            arguments.append(np.array(list(map(scalars.__getitem__, indices)), dtype))
         totals.programs_run += 1
         self.runs += 1
-        results = self.executable.run(*[inputs[i] for i in self._used], *vectors)
-        return [results[i] for i in self._order]
+        return list(map(self.executable.run(*arguments).__getitem__, self._order))
+
+    def _move_weights(self, inputs: list[Array]) -> None:
+        """XLA would copy host data too, but only one at a time are a new model's weights not held twice."""
+        for i in self.donated:
+            if isinstance(inputs[i], np.ndarray) and inputs[i].nbytes > _WORTH_MOVING:
+                inputs[i] = placed(inputs[i], self._ctx)
+                inputs[i] = jax.device_put(inputs[i], inputs[i].sharding, may_alias=False).block_until_ready()
 
 
 def _unpacked(vector: Array, on_cpu: bool) -> Sequence[Array]:

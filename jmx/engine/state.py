@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import os
 import threading
 from collections.abc import Iterator
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.core import find_top_trace
 
 with jax.core.eval_context():
     _UNTRANSFORMED = find_top_trace(())
+
+#: `QUIET.copy().run(function)` silences NumPy's warnings, at a tenth of the cost of `np.errstate`.
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
 
 
 class ThreadState(threading.local):

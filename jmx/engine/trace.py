@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import _signal as signal  # The `signal` wrappers turn each handler into an enum, for 3% of a small step.
-import contextlib
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -15,7 +14,7 @@ import numpy as np
 from jmx.engine import loans
 from jmx.engine.kernels import Kernel
 from jmx.engine.schedules import Failure, Program, Schedule, entries_of, schedule_for
-from jmx.engine.state import process, state
+from jmx.engine.state import QUIET, process, state, under_transformation
 from jmx.engine.statistics import note, totals
 from jmx.engine.values import Value, is_last_holder, settle, shared_positions
 
@@ -75,14 +74,14 @@ class Trace:
                     words.append(kernel)
                     for value in values:
                         words.append(value.slot if value.trace is self else self._input(value))
-                    results, slot = [], first
                     for each in kernel.out_types:
                         # Set here, as calling `Value` would add a tenth to the cost of a recorded call.
                         result = _new(Value)
-                        result.type, result.data, result.trace, result.slot = each, None, self, slot
-                        results.append(result)
-                        slot += 1
-                    known += results
+                        result.type = each
+                        result.data = None
+                        result.trace = self
+                        result.slot = len(known)
+                        known.append(result)
                     if scalars:
                         self._scalars += scalars
                 except BaseException:  # Ctrl-C must not leave half a call behind.
@@ -90,6 +89,7 @@ class Trace:
                     del self._scalars[sum(len(each[0].scalar_dtypes) for each in entries_of(words)) :]
                     raise
                 self._calls += 1
+                results = known[first:]
         except _PendingElsewhere:
             for value in values:
                 if value.trace is not self:
@@ -121,27 +121,29 @@ class Trace:
                     self._start()
 
     def _input(self, value: Value) -> int:
-        number = self._input_numbers.get(id(value.data))
+        data = value.data
+        number = self._input_numbers.get(id(data))
         if number is None:
-            if value.data is None:
-                raise _PendingElsewhere
-            if type(value.data) is np.ndarray:
+            if type(data) is np.ndarray:
                 # A concrete value's slot counts the traces that have read it.
                 value.slot += 1
                 if value.slot == 1:
-                    self._host_bytes += value.data.nbytes
+                    self._host_bytes += data.nbytes
                 if value.slot == 2 or value.type.ctx.is_mesh:
                     settle(value)
-            self._inputs.append(value.data)
-            number = self._input_numbers[id(value.data)] = -len(self._inputs)
+                    data = value.data
+            elif data is None:
+                raise _PendingElsewhere
+            self._inputs.append(data)
+            number = self._input_numbers[id(data)] = -len(self._inputs)
         return number
 
     def cut(self, cause: str) -> None:
         """Start computing every result that something still refers to."""
         with self._lock:
             state.streak = 0
-            live = {slot: self._results[slot] for slot in shared_positions(self._results)}
-            if not live:
+            slots = tuple(shared_positions(self._results))
+            if not slots:
                 self._start()
                 return
             if process.forked:
@@ -150,14 +152,23 @@ class Trace:
                 )
             totals.cuts += 1
             note("cut", cause)
-            schedule = schedule_for(tuple(self._words), tuple(live), self._mark)
-            with jax.core.eval_context(), jax.enable_x64(True), np.errstate(all="ignore"):
-                program = (schedule.program or self._program_for(schedule)) if process.lazy else None
-                if program is None:
-                    self._deliver(live, schedule.interpret(self._inputs, self._scalars))
-                    return
-                with _interrupts_held() if program.donated else contextlib.nullcontext():
-                    self._deliver(live, self._run(program, len(live)))
+            schedule = schedule_for(tuple(self._words), slots, self._mark)
+            live = list(map(self._results.__getitem__, slots))
+            with jax.enable_x64(True):
+                if under_transformation():
+                    with jax.core.eval_context():
+                        QUIET.copy().run(self._compute, schedule, live)
+                else:
+                    QUIET.copy().run(self._compute, schedule, live)
+
+    def _compute(self, schedule: Schedule, live: list[Value]) -> None:
+        program = (schedule.program or self._program_for(schedule)) if process.lazy else None
+        if program is None:
+            self._deliver(live, schedule.interpret(self._inputs, self._scalars))
+        elif program.donated:
+            _uninterrupted(self._run, program, live)
+        else:
+            self._run(program, live)
 
     def _program_for(self, schedule: Schedule) -> Program | loans.Loan | None:
         """For a schedule with no program yet: a new one, a borrowed one, or None to go operator by operator."""
@@ -177,19 +188,20 @@ class Trace:
                 schedule.loan = None
         return schedule.program
 
-    def _run(self, program: Program | loans.Loan, count: int) -> list[Any]:
+    def _run(self, program: Program | loans.Loan, live: list[Value]) -> None:
         try:
-            return program.run(self._inputs, self._scalars)
+            results = program.run(self._inputs, self._scalars)
         except Exception as cause:  # Such as memory running out; the donated inputs are gone.
-            return [Failure(entries_of(self._words)[-1][0].call.error(cause, []))] * count
+            results = [Failure(entries_of(self._words)[-1][0].call.error(cause, []))] * len(live)
+        self._deliver(live, results)
 
-    def _deliver(self, live: dict[int, Value], results: Sequence[Any]) -> None:
-        for value, result in zip(live.values(), results):
+    def _deliver(self, live: list[Value], results: Sequence[Any]) -> None:
+        for value, result in zip(live, results):
             if type(result) is Failure:
                 value.trace = result
             else:
                 value.data, value.trace, value.slot = result, None, 0
-        self._last_results = list(map(weakref.ref, live.values()))
+        self._last_results = list(map(weakref.ref, live))
         self._start()
 
     def wait(self) -> None:
@@ -199,16 +211,14 @@ class Trace:
                 value.data.block_until_ready()
 
 
-@contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
+def _uninterrupted(function: Callable[..., None], *arguments: Any) -> None:
     """Keep Ctrl-C waiting: between a program's start and the storing of its outputs, nothing holds the data."""
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
-        yield
-        return
+        return function(*arguments)
     caught: list[int] = []
     previous = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
     try:
-        yield
+        return function(*arguments)
     finally:
         signal.signal(signal.SIGINT, previous)
         if caught:

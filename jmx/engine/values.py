@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import sys
 import weakref
@@ -12,8 +11,9 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jmx.base import MXNetError
+from jmx.base import FLOAT_DTYPES, MXNetError
 from jmx.context import Context
+from jmx.engine.cache import BoundedCache
 from jmx.engine.state import state, under_transformation
 
 # XLA reads a host buffer in place if it starts at a multiple of this; small ones are as quickly copied.
@@ -23,10 +23,11 @@ _ALIGNMENT, _WORTH_ALIGNING = 64, 1 << 16
 class ArrayType:
     """A shape, a dtype and a placement. Equal types are one object, so signatures hash quickly."""
 
-    __slots__ = ("shape", "dtype", "ctx", "size", "__weakref__")
+    __slots__ = ("shape", "dtype", "ctx", "size", "is_float", "__weakref__")
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype, ctx: Context) -> None:
         self.shape, self.dtype, self.ctx, self.size = shape, dtype, ctx, math.prod(shape)
+        self.is_float = dtype in FLOAT_DTYPES
 
     def abstract(self) -> jax.ShapeDtypeStruct:
         return jax.ShapeDtypeStruct(self.shape, self.dtype, sharding=self.ctx.sharding(self.shape))
@@ -36,20 +37,18 @@ class ArrayType:
 
 
 _living_types: weakref.WeakValueDictionary[tuple[Any, ...], ArrayType] = weakref.WeakValueDictionary()
+_recent_types = BoundedCache(1 << 14)
 _contexts: dict[str, Context] = {}
 
 
-@functools.lru_cache(maxsize=1 << 15)
-def _intern(shape: tuple[int, ...], dtype: np.dtype, place: str) -> ArrayType:
-    return _living_types.setdefault((shape, dtype, place), ArrayType(shape, dtype, _contexts[place]))
-
-
 def array_type(shape: tuple[int, ...], dtype: np.dtype, ctx: Context) -> ArrayType:
-    if ctx.name not in _contexts:
-        if not ctx.is_cpu:
-            ctx.device  # noqa: B018  (raises if the accelerator is missing)
-        _contexts[ctx.name] = ctx
-    return _intern(shape, dtype, ctx.name)
+    key = shape, dtype, ctx.name
+    if (known := _recent_types[key]) is not None:
+        return known
+    if not ctx.is_cpu:
+        ctx.device  # noqa: B018  (raises if the accelerator is missing)
+    made = ArrayType(shape, dtype, _contexts.setdefault(ctx.name, ctx))
+    return _recent_types.keep(key, _living_types.setdefault(key, made))
 
 
 class Value:
@@ -58,7 +57,10 @@ class Value:
     __slots__ = ("type", "data", "trace", "slot", "__weakref__")
 
     def __init__(self, type: ArrayType, data: Any = None, trace: Any = None, slot: int = 0) -> None:
-        self.type, self.data, self.trace, self.slot = type, data, trace, slot
+        self.type = type
+        self.data = data
+        self.trace = trace
+        self.slot = slot
 
     def force(self, cause: str) -> Any:
         """The NumPy array, JAX array or tracer, cutting the trace if need be."""
@@ -93,7 +95,11 @@ def host_buffer(shape: tuple[int, ...], dtype: np.dtype, allocate: Any = np.empt
 
 def host_copy(source: np.ndarray, dtype: np.dtype | None = None) -> np.ndarray:
     """A private, contiguous copy of `source`."""
-    copy = host_buffer(source.shape, source.dtype if dtype is None else dtype)
+    if dtype is None:
+        dtype = source.dtype
+    if source.size * dtype.itemsize < _WORTH_ALIGNING:
+        return np.array(source, dtype, order="C")
+    copy = host_buffer(source.shape, dtype)
     copy[...] = source
     return copy
 
@@ -147,12 +153,10 @@ def shared_positions(holder: list[Any]) -> list[int]:
 
 def owns_host_data(holder: Any) -> bool:
     """Whether only `holder.value` can see its NumPy data, so that a write in place goes unnoticed."""
-    if type(holder.value) is not Value:
-        return False
     if sys.getrefcount(holder.value) != 2 or sys.getrefcount(holder.value.data) != 2:
         return False
     data = holder.value.data
-    if type(data) is not np.ndarray or not (data.flags.writeable and data.flags.c_contiguous):
+    if type(holder.value) is not Value or type(data) is not np.ndarray or not data.flags.carray:
         return False
     if weakref.getweakrefcount(data):  # `preparation` keeps something that was made from it.
         return False

@@ -17,6 +17,8 @@ from jmx.ops import OPERATORS
 
 Method = Callable[..., Any]
 
+_SQUARE = OPERATORS["square"]
+
 
 def _binary(arrays: str, number: str, *, reflected: bool = False, in_place: bool = False) -> Method:
     with_array, with_number = OPERATORS[f"broadcast_{arrays}"], OPERATORS[f"_{number}_scalar"]
@@ -49,7 +51,7 @@ def _comparison(name: str) -> Method:
     def method(self: Handle, other: Any) -> Any:
         result = compare(self, other)
         if result is not NotImplemented:
-            result._cell.is_comparison = True
+            result._cell.compared = result._cell.version
         return result
 
     return method
@@ -63,12 +65,17 @@ class Arithmetic(Handle):
     __mul__, __rmul__, __imul__ = _forms("mul", "mul", "mul")
     __truediv__, __rtruediv__, __itruediv__ = _forms("div", "div", "rdiv")
     __mod__, __rmod__, __imod__ = _forms("mod", "mod", "rmod")
-    __pow__, __rpow__ = _forms("power", "power", "rpower")[:2]
+    _power, __rpow__ = _forms("power", "power", "rpower")[:2]
     __div__, __rdiv__, __idiv__ = __truediv__, __rtruediv__, __itruediv__
     __eq__, __ne__ = _comparison("equal"), _comparison("not_equal")
     __gt__, __ge__ = _comparison("greater"), _comparison("greater_equal")
     __lt__, __le__ = _comparison("lesser"), _comparison("lesser_equal")
     __hash__ = Handle.__hash__
+
+    def __pow__(self, other: Any) -> Any:
+        if type(other) is int and other == 2 and self._type.is_float and self.stype == "default":
+            return invoke(_SQUARE, (self,), {})  # A traced exponent takes thirty times as long.
+        return self._power(other)
 
     def __neg__(self) -> Any:
         return self * -1

@@ -9,6 +9,7 @@ import numpy as np
 
 from jmx.base import FLOAT_DTYPES, MXNetTypeError, MXNetValueError
 from jmx.context import Context, context_of, current_context, mesh
+from jmx.engine.state import QUIET
 from jmx.engine.values import Value, constant, host_copy, placed
 from jmx.ndarray.handle import Handle
 from jmx.ops.tensor.casting import cast
@@ -30,10 +31,10 @@ def to_host(source: Any, dtype: np.dtype) -> np.ndarray:
     try:
         if source.dtype.kind in "cO" and any(each is None or np.iscomplexobj(each) for each in source.flat):
             raise TypeError("it holds None or complex numbers")
-        with np.errstate(all="ignore"):
-            if source.dtype in FLOAT_DTYPES and dtype not in FLOAT_DTYPES:
-                source = np.asarray(cast(source, dtype=dtype, xp=np))
-            return host_copy(source, dtype)
+        quietly = QUIET.copy().run
+        if source.dtype in FLOAT_DTYPES and dtype not in FLOAT_DTYPES:
+            source = np.asarray(quietly(cast, source, dtype=dtype, xp=np))
+        return quietly(host_copy, source, dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise MXNetTypeError(f"cannot make a {dtype} array from this data: {error}") from None
 

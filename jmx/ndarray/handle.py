@@ -29,8 +29,8 @@ class Cell:
     version = 0
     #: The partial writes recorded since the last whole one.
     pending_writes = 0
-    #: Whether a comparison made the value, so that it is more likely a mask than positions.
-    is_comparison = False
+    #: The version that a comparison made, which is more likely a mask than positions.
+    compared: int | None = None
 
     def put(self, value: Value) -> None:
         if (
@@ -39,7 +39,7 @@ class Cell:
             and isinstance(value.data, jax.core.Tracer)
         ):
             raise MXNetError("cannot write, inside a JAX transformation, to an array made outside it")
-        self.value, self.is_comparison = value, False
+        self.value = value
         self.version += 1
 
 
@@ -137,7 +137,6 @@ class Handle:
             if not owns_host_data(cell):
                 cell.value = Value(cell.value.type, host_copy(np.asarray(cell.value.force("a write"))))
         cell.version += 1
-        cell.is_comparison = False
         return self._host_view()
 
     def _host_view(self) -> np.ndarray:

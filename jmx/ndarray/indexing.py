@@ -13,8 +13,8 @@ from jmx import util
 from jmx.base import MXNetIndexError, MXNetValueError, numeric_types, user_line
 from jmx.engine import dispatch
 from jmx.engine.calls import bind
-from jmx.engine.state import state
-from jmx.engine.values import constant
+from jmx.engine.state import state, under_transformation
+from jmx.engine.values import constant, owns_host_data
 from jmx.ndarray import tape
 from jmx.ndarray.conversion import from_jax, to_host
 from jmx.ndarray.handle import Handle
@@ -27,6 +27,7 @@ _WINDOW, _INDEX, _ASSIGN, _FIT, _CAST, _FULL = map(
     OPERATORS.__getitem__, ["_window", "_index", "_assign", "_fit", "Cast", "_full"]
 )
 _EVERYTHING = slice(None)
+_HOST_DATA = (*numeric_types, np.ndarray)
 
 
 class Selection(NamedTuple):
@@ -58,7 +59,7 @@ def _positions(item: Any) -> Any:
     if isinstance(item, jax.Array):
         item = from_jax(item)
     if isinstance(item, Handle):
-        if item._cell.is_comparison and item._type.dtype != np.bool_:
+        if item._cell.compared == item._cell.version and item._type.dtype != np.bool_:
             message = "a comparison gives 0s and 1s, which index as positions; for a mask, add .astype(bool)"
             warnings.warn_explicit(message, UserWarning, *user_line())
         value = item._value
@@ -219,14 +220,15 @@ def get_item(array: Any, key: Any) -> Any:
 
 def _source(array: Handle, value: Any) -> Handle:
     """The right side of an assignment, with the dtype and context of `array`."""
-    dtype, ctx = array._type.dtype, array._type.ctx
+    wanted = array._type
     if not isinstance(value, Handle):
-        if not isinstance(value, jax.Array):
-            return Handle(constant(to_host(value, dtype), ctx))
+        if isinstance(value, _HOST_DATA) or not isinstance(value, jax.Array):  # Asking JAX is slow.
+            return Handle(constant(to_host(value, wanted.dtype), wanted.ctx))
         value = from_jax(value)
-    if value._type.dtype != dtype:
-        value = invoke(_CAST, [value], {"dtype": dtype})
-    return value if value._type.ctx is ctx or value._type.ctx == ctx else transfer(value, ctx)
+    given = value._type
+    if given.dtype != wanted.dtype:
+        value = invoke(_CAST, [value], {"dtype": wanted.dtype})
+    return value if given.ctx is wanted.ctx or given.ctx == wanted.ctx else transfer(value, wanted.ctx)
 
 
 def overwrite(array: Handle, value: Any) -> None:
@@ -234,7 +236,7 @@ def overwrite(array: Handle, value: Any) -> None:
     target = array._type
     if state.recording:
         check_writable(array, partly=False)
-    if isinstance(value, numeric_types) and array._window is None:
+    if not isinstance(value, Handle) and isinstance(value, numeric_types) and array._window is None:
         source = invoke(
             _FULL, [], {"shape": target.shape, "dtype": target.dtype, "value": value}, ctx=target.ctx
         )
@@ -258,31 +260,52 @@ def _fitted_shape(source: Handle, shape: Shape) -> Shape:
         raise MXNetValueError(str(error)) from None
 
 
+def _wrote_in_place(array: Handle, key: Any, depth: int, value: Any) -> bool:
+    """Write host data where `depth` integers point, unless something could notice or is amiss.
+
+    Loops that fill an array do this so often that it skips `select`, which would treble its cost.
+    """
+    if state.recording or under_transformation() or not owns_host_data(array._cell):
+        return False
+    target = array._host_view()
+    if isinstance(value, Handle):
+        data = value._value.data
+    else:
+        data = to_host(value, target.dtype) if isinstance(value, _HOST_DATA) else None
+    if type(data) is not np.ndarray or data.dtype != target.dtype or data.shape != target.shape[depth:]:
+        return False
+    array._cell.version += 1
+    try:
+        target[key] = data
+    except (IndexError, OverflowError):
+        return False
+    return True
+
+
 def set_item(array: Handle, key: Any, value: Any) -> None:
-    if type(key) is slice and key == _EVERYTHING:
+    if type(key) is int:
+        if _wrote_in_place(array, key, 1, value):
+            return None
+    elif type(key) is tuple:
+        if {int}.issuperset(map(type, key)) and _wrote_in_place(array, key, len(key), value):
+            return None
+    elif type(key) is slice and key == _EVERYTHING:
         return overwrite(array, value)
     shape = array._type.shape
-    # Writing a row is so common that it skips `select` wherever it can.
-    selection = None if type(key) is int and len(shape) > 1 and 0 <= key < shape[0] else select(key, shape)
-    selected = shape[1:] if selection is None else selection.shape
-    source = _source(array, value)
+    selection = select(key, shape)
+    selected, source = selection.shape, _source(array, value)
     fitted = selected if source._type.shape == selected else _fitted_shape(source, selected)
-    if (
-        shape[0] == 1
-        if selection is None
-        else selection.offset == 0 and math.prod(selected) == math.prod(shape)
-    ):
+    if selection.offset == 0 and math.prod(selected) == math.prod(shape):
         return overwrite(array, view(invoke(_FIT, [source], {"shape": selected}), 0, shape))
     if state.recording:
         check_writable(array, partly=tape.links_of([source]) is not None)
-    pending = [each._value for each in selection.arrays if isinstance(each, Handle)] if selection else []
+    pending = [each._value for each in selection.arrays if isinstance(each, Handle)]
     data = source._value
     if not array._writes_on_host([data, *pending]):
-        return _record_write(array, selection or select(key, shape), source._view(0, fitted))
-    if selection is not None:
-        key = selection.key
-        if pending:
-            key = select(tuple(np.asarray(k) if isinstance(k, Handle) else k for k in key), shape).key
+        return _record_write(array, selection, source._view(0, fitted))
+    key = selection.key
+    if pending:
+        key = select(tuple(np.asarray(k) if isinstance(k, Handle) else k for k in key), shape).key
     host = np.asarray(data.force("a write to part of a large array")).reshape(fitted)
     array._host_array()[key] = host
     return None

@@ -13,7 +13,7 @@ import jmx
 from jmx.base import MXNetError, MXNetTypeError, MXNetValueError, as_dtype
 from jmx.context import Context, cpu
 from jmx.engine import dispatch, preparation
-from jmx.engine.values import ArrayType, constant, host_buffer, host_copy
+from jmx.engine.values import ArrayType, constant, host_buffer, host_copy, settle
 from jmx.formats import params
 from jmx.ndarray import backward, indexing, sparse_storage, tape
 from jmx.ndarray.arithmetic import Arithmetic
@@ -63,7 +63,7 @@ class NDArray(Arithmetic):
     @property
     def T(self) -> NDArray:
         """The array with its axes reversed."""
-        return self if self.ndim < 2 else invoke(OPERATORS["transpose"], (self,), {})
+        return self if len(self._type.shape) < 2 else invoke(OPERATORS["transpose"], (self,), {})
 
     # Reading
 
@@ -252,7 +252,9 @@ class NDArray(Arithmetic):
             raise MXNetError(
                 f"an array on {self.context} cannot be lent for writing: JAX's buffers never change"
             )
-        capsule = self._host_array().__dlpack__()
+        self._host_array()
+        settle(self._cell.value)  # Done later, it would leave the consumer writing to an old copy.
+        capsule = self._host_view().__dlpack__()
         preparation.lend(self._cell.value.data)
         return capsule
 

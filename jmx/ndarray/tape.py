@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from jmx.base import FLOAT_DTYPES, MXNetError
+from jmx.base import MXNetError
 from jmx.context import Context
 from jmx.engine import derivatives, dispatch
 from jmx.engine.calls import Call, bind
@@ -24,6 +25,7 @@ Taped = tuple[Value, Link | None]
 
 _ADD = OPERATORS["elemwise_add"]
 _orders = itertools.count()
+_order_of = operator.attrgetter("order")
 
 
 class Leaf:
@@ -52,8 +54,7 @@ class Node:
         raise NotImplementedError
 
     def free(self) -> None:
-        vars(self).clear()
-        self.freed = True
+        self.__dict__ = {"freed": True}
 
 
 class CallNode(Node):
@@ -69,7 +70,7 @@ class CallNode(Node):
         for position, link in enumerate(links):
             if link is None:
                 continue
-            if values[position].type.dtype in FLOAT_DTYPES:
+            if values[position].type.is_float:
                 wanted.append(position)
             elif link[0].integral:
                 wanted.append(position)
@@ -81,16 +82,21 @@ class CallNode(Node):
         if not self.wanted:
             return gradients
         positions, ctx = tuple(sorted(heads)), self.values[0].type.ctx
-        if self.split is not None and not create_graph:
-            values = self.residuals + [heads[i][0] for i in positions]
-            results, _ = dispatch.run(self.split.backward(positions), values, (), ctx)
-            taped: Sequence[Taped] = [(each, None) for each in results]
-        else:
+        if self.split is None or create_graph:
             call = derivatives.pullback(self.call, self.wanted, positions)
-            inputs = [*itertools.zip_longest(self.values, self.links), *[heads[i] for i in positions]]
-            taped = _run(call, inputs, self.scalars, ctx, create_graph)
-        for position, gradient in zip(self.wanted, taped):
-            gradients[position] = gradient
+            values, scalars = [*self.values], self.scalars
+        else:
+            call, values, scalars = self.split.backward(positions), [*self.residuals], ()
+        for index in positions:
+            values.append(heads[index][0])
+        if create_graph:
+            extras = [None] * (len(self.values) - len(self.links))
+            links = [*self.links, *extras, *[heads[index][1] for index in positions]]
+            for position, gradient in zip(self.wanted, _taped(call, values, scalars, ctx, links)):
+                gradients[position] = gradient
+        else:
+            for position, value in zip(self.wanted, dispatch.run(call, values, scalars, ctx, True)[0]):
+                gradients[position] = value, None
         return gradients
 
 
@@ -121,13 +127,10 @@ def record(
     return outcome, node
 
 
-def _run(
-    call: Call, inputs: Sequence[Taped], scalars: Sequence[Any], ctx: Context, on_tape: bool
+def _taped(
+    call: Call, values: Sequence[Value], scalars: Sequence[Any], ctx: Context, links: Sequence[Link | None]
 ) -> list[Taped]:
-    values = [value for value, _ in inputs]
-    if not on_tape:
-        return [(each, None) for each in dispatch.run(call, values, scalars, ctx, lazy=True)[0]]
-    (results, _), node = record(call, values, scalars, ctx, [link for _, link in inputs])
+    (results, _), node = record(call, values, scalars, ctx, links)
     return [(each, (node, i)) for i, each in enumerate(results)]
 
 
@@ -136,32 +139,34 @@ def add(first: Taped, second: Taped, on_tape: bool = False) -> Taped:
         parts = [first[0].stored, second[0].stored]
         if parts[0].stype == parts[1].stype:
             return SparseValue(total(parts), first[0].type.ctx), None
-    return _run(bind(_ADD, {})[0], [first, second], (), first[0].type.ctx, on_tape)[0]
+    call, values, ctx = bind(_ADD, {})[0], [first[0], second[0]], first[0].type.ctx
+    if on_tape:
+        return _taped(call, values, (), ctx, [first[1], second[1]])[0]
+    return dispatch.run(call, values, (), ctx, lazy=True)[0][0], None
 
 
 def filled(operator: str, like: ArrayType) -> Taped:
     """The result of `_ones` or `_zeros`, as a constant of the program that uses it."""
     call, _ = bind(OPERATORS[operator], {"shape": like.shape, "dtype": like.dtype})
-    return _run(call, [], (), like.ctx, False)[0]
+    return dispatch.run(call, [], (), like.ctx, lazy=True)[0][0], None
 
 
-def _reachable(heads: Sequence[Link]) -> tuple[list[Node], list[Leaf]]:
+def _reachable(heads: Iterable[Link]) -> tuple[list[Node], list[Leaf]]:
     """The nodes behind `heads`, the latest first, and the leaves."""
-    seen = dict.fromkeys(source for source, _ in heads)
-    waiting, nodes, leaves = list(seen), [], []
-    while waiting:
-        source = waiting.pop()
-        if source.freed:
-            raise MXNetError("this graph was freed by an earlier backward; give that one retain_graph=True")
+    seen, nodes, leaves = set(), [], []
+    links: list[Link | None] = [*heads]
+    for link in links:  # It grows as it is read.
+        if link is None or (source := link[0]) in seen:
+            continue
+        seen.add(source)
         if type(source) is Leaf:
             leaves.append(source)
-            continue
-        nodes.append(source)
-        for link in source.links:
-            if link is not None and link[0] not in seen:
-                seen[link[0]] = None
-                waiting.append(link[0])
-    nodes.sort(key=lambda node: -node.order)
+        elif source.freed:
+            raise MXNetError("this graph was freed by an earlier backward; give that one retain_graph=True")
+        else:
+            nodes.append(source)
+            links += source.links
+    nodes.sort(key=_order_of, reverse=True)
     return nodes, leaves
 
 
@@ -173,24 +178,21 @@ def gradients(
 ) -> dict[Link, Taped | None]:
     """The gradient at each of `targets` that `heads` depend on, or at every leaf. None stands for zeros."""
     nodes, leaves = _reachable([link for link, _ in heads])
-    if targets is None:
-        targets = [(leaf, 0) for leaf in leaves]
-    sums: dict[Any, dict[int, Taped]] = {source: {} for source in (*nodes, *leaves)}
-    kept = {source for source, _ in targets}
+    kept = {source for source, _ in targets} if targets else ()
+    sums: dict[Any, dict[int, Taped]] = {source: {} for source in nodes + leaves}
 
-    def contribute(link: Link, gradient: Taped) -> None:
-        if link[0].integral or gradient[0].type.dtype in FLOAT_DTYPES:
-            known, index = sums[link[0]], link[1]
-            known[index] = add(known[index], gradient, create_graph) if index in known else gradient
+    def contribute(gradients: Iterable[tuple[Link | None, Taped | None]]) -> None:
+        for link, gradient in gradients:
+            if link and gradient and (gradient[0].type.is_float or link[0].integral):
+                known, index = sums[link[0]], link[1]
+                known[index] = add(known[index], gradient, create_graph) if index in known else gradient
 
-    for link, gradient in heads:
-        contribute(link, gradient)
+    contribute(heads)
     for node in nodes:
-        arrived = sums[node] if node in kept else sums.pop(node)
-        if arrived:
-            for source, each in zip(node.links, node.pull(arrived, create_graph)):
-                if source is not None and each is not None:
-                    contribute(source, each)
+        if arrived := sums[node] if node in kept else sums.pop(node):
+            contribute(zip(node.links, node.pull(arrived, create_graph)))
         if not retain_graph:
             node.free()
+    if targets is None:
+        return {(leaf, 0): sums[leaf].get(0) for leaf in leaves}
     return {link: sums[link[0]].get(link[1]) for link in targets if link[0] in sums}

@@ -159,6 +159,27 @@ def test_a_bad_pending_index_raises_by_the_next_read():
     assert v.asnumpy().tolist() == [10, 20, 30]
 
 
+@pytest.mark.parametrize(("key", "value"), [(-1, -PLAIN[0]), ((1, -2), -PLAIN[0, 0]), ((2, 0, 4), -1.5)])
+@pytest.mark.parametrize(
+    "hold", [lambda x: x.copy(), lambda x: pending(0 * PLAIN) + x, lambda x: x.asnumpy()]
+)
+def test_a_write_at_integers_reaches_views_and_no_earlier_reader(key, value, hold):
+    x, expected = on_host(PLAIN), PLAIN.copy()
+    view, held = x.reshape(-1), hold(x)
+    for factor in (1, 2):  # The second time, nothing else holds the data.
+        x[key] = expected[key] = factor * value
+        assert_array_equal(view.asnumpy(), expected.ravel())
+    assert_array_equal(np.asarray(held), PLAIN)
+
+
+@pytest.mark.parametrize("key", [3, -4, (0, 4), (0, 0, 5), (0, 0, 0, 0), (0, 0, 2**70)])
+def test_a_write_at_bad_integers_changes_nothing(key):
+    x = on_host(PLAIN)
+    with pytest.raises(IndexError, match="array of shape"):
+        x[key] = np.ones(SHAPE[np.size(key) :])
+    assert_array_equal(x.asnumpy(), PLAIN)
+
+
 def test_assignment_casts_broadcasts_and_drops_leading_ones():
     x = nd.zeros((2, 3), dtype="int32")
     x[0], x[1, 1:] = np.array([[[1.9, 2.9, -3.9]]]), nd.array([7.5])

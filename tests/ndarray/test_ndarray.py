@@ -182,6 +182,28 @@ def test_dlpack_lends_an_array_for_writing():
     assert (x.asnumpy().tolist(), before.asnumpy().tolist()) == ([5, 2], [2, 2])
 
 
+@pytest.mark.cpu
+def test_a_lent_array_stays_lent_after_programs_read_it():
+    for x in [nd.array(np.ones(20_000)) * 2 for _ in range(4)]:  # NumPy aligns few of these as XLA wants.
+        capsule = x.to_dlpack_for_write()
+        lent = type("Lent", (), {"__dlpack__": lambda *_, capsule=capsule, **__: capsule})()
+        address = np.from_dlpack(lent).ctypes.data
+        for _ in range(3):
+            (nd.from_jax(jnp.ones(1)) + x).wait_to_read()
+        assert x._cell.value.data.ctypes.data == address
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "int32"])
+def test_a_literal_square_is_the_power_of_two(dtype):
+    x = nd.array([-3, 0, 2], dtype=dtype)
+    x.attach_grad()
+    with mx.autograd.record():
+        y = x**2
+    y.backward()
+    assert (y.dtype, y.asnumpy().tolist()) == (np.dtype(dtype), [9, 0, 4])
+    assert x.grad.asnumpy().tolist() == [-6, 0, 4]
+
+
 def test_from_numpy_takes_the_memory_over():
     source = np.arange(3)
     x = nd.from_numpy(source)

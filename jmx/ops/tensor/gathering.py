@@ -207,7 +207,7 @@ def where(condition: Array, x: Array, y: Array, *, xp: Namespace) -> Array:
 
 
 def _kept_positions(data: np.ndarray, index: np.ndarray, *, axis: int) -> np.ndarray:
-    return index.ravel().nonzero()[0].astype("int32" if index.size < 2**31 else "int64")
+    return (index.ravel() != 0).nonzero()[0].astype("int32" if index.size < 2**31 else "int64")
 
 
 @operator("_contrib_boolean_mask", plan=_kept_positions)
