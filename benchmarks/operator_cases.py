@@ -29,6 +29,11 @@ def positive_definite(random, n):
     return factor @ factor.T
 
 
+def probabilities(random, n):
+    """MXNet needs rows that sum to 1: it stops at the class where the running sum passes its draw."""
+    return random.dirichlet([1] * n, n // 8)
+
+
 MATRIX, ROW, COLUMN = floats(lambda n: (n, n)), floats(lambda n: (1, n)), floats(lambda n: (n, 1))
 VECTOR, ROWS = floats(lambda n: (n,)), positions(lambda n: (n,))
 MASK = positions(lambda n: (n, n), lambda n: 2)
@@ -119,7 +124,7 @@ for name in ["SequenceMask", "SequenceReverse"]:
 
 add("random", "uniform", [MATRIX], lambda F, x: F.random.uniform_like(x), None, 0)
 add("random", "normal", [MATRIX], lambda F, x: F.random.normal_like(x), None, 0)
-add("random", "multinomial", [STRIP], lambda F, x: F.random.multinomial(x), None, 0)
+add("random", "multinomial", [probabilities], lambda F, x: F.random.multinomial(x), None, 0)
 add("random", "shuffle", [MATRIX], named("shuffle"), None, 0)
 add("random", "dropout", [MATRIX], named("Dropout", mode="always"))
 

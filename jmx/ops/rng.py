@@ -15,6 +15,8 @@ from jmx.ops.cpu import on_cpu, stored, tracing_for
 
 # Odd constants that step the two words of a key, so that one call's draws have different keys.
 _STRIDE = np.array([0x9E3779B9, 0x85EBCA6B], np.uint64)
+# Up to this many values, a narrow loop takes less time than handing the work to one of XLA's threads.
+_FEW_VALUES = 4096
 
 
 class Rng:
@@ -31,7 +33,7 @@ class Rng:
         if not self._words.shape[0]:
             raise ValueError("a draw inside a JAX transformation needs a key: see jmx.random.using")
         self._draws += 1
-        return self._words + (_STRIDE * np.uint64(self._draws)).astype(np.uint32)
+        return self._words + _offset(self._draws)
 
     def handed_down(self) -> Array:
         """The words for another `Rng`, such as a loop's. If this one has no key, nor will that."""
@@ -68,6 +70,11 @@ class HostRng(Rng):
         return (generator.random if kind == "uniform" else generator.standard_normal)(size, dtype)
 
 
+@functools.lru_cache(maxsize=64)
+def _offset(draw: int) -> np.ndarray:
+    return (_STRIDE * np.uint64(draw)).astype(np.uint32)
+
+
 def _as_key(words: Array) -> jax.Array:
     return jax.random.wrap_key_data(words, impl="threefry2x32")
 
@@ -81,10 +88,10 @@ def _unrolls(size: int) -> bool:
     return on_cpu() and isinstance(size, int) and size < 2**32
 
 
-def _uniform(words: Array, size: int, dtype: np.dtype) -> Array:
-    """The values of `jax.random.uniform`, by Threefry-2x32-20 (Salmon et al., 2011) of each position."""
+def _uniform(words: Array, positions: Array, dtype: np.dtype) -> Array:
+    """The values of `jax.random.uniform` at `positions`, by Threefry-2x32-20 (Salmon et al., 2011)."""
     keys = words[0], words[1], words[0] ^ words[1] ^ np.uint32(0x1BD11BDA)
-    high, low = keys[0], jax.lax.iota(np.uint32, size) + keys[1]
+    high, low = keys[0], positions + keys[1]
     for stage in range(1, 6):
         for turn in (13, 15, 26, 6) if stage % 2 else (17, 29, 16, 24):
             high = high + low
@@ -95,20 +102,23 @@ def _uniform(words: Array, size: int, dtype: np.dtype) -> Array:
     return (bits >> 8 * dtype.itemsize - digits).astype(dtype) * dtype.type(2.0**-digits)
 
 
+def _normal(words: Array, positions: Array, dtype: np.dtype) -> Array:
+    low = np.nextafter(dtype.type(-1), dtype.type(0))
+    return jax.lax.erf_inv(_uniform(words, positions, dtype) * 2 + low) * dtype.type(math.sqrt(2))
+
+
 @functools.partial(jax.jit, static_argnums=(1, 2))
 def draw_uniform(words: Array, size: int, dtype: np.dtype) -> Array:
     if not _unrolls(size):
         return jax.random.uniform(_as_key(words), (size,), dtype)
-    return stored(_uniform(words, size, dtype))
+    return stored(_uniform(words, jax.lax.iota(np.uint32, size), dtype))
 
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
 def draw_normal(words: Array, size: int, dtype: np.dtype) -> Array:
     if not _unrolls(size):
         return jax.random.normal(_as_key(words), (size,), dtype)
-    low = np.nextafter(dtype.type(-1), dtype.type(0))
-    spread = jax.lax.erf_inv(_uniform(words, size, dtype) * 2 + low)
-    return stored(spread * dtype.type(math.sqrt(2)))
+    return stored(_normal(words, jax.lax.iota(np.uint32, size), dtype))
 
 
 #: By the names that their calls have in a jaxpr.
@@ -117,13 +127,38 @@ DRAWS = {"draw_uniform": draw_uniform, "draw_normal": draw_normal}
 
 def on_numpy(draw: str, words: Array, size: int, dtype: np.dtype) -> np.ndarray:
     """One of `DRAWS`. Its leading values do not depend on its size, so a few compiled sizes serve all."""
-    padded = 1024
-    while padded < size:
-        padded *= 4 if padded < 1 << 16 else 2
-    return np.asarray(_compiled(draw, padded, dtype)(words))[:size].copy()
+    if size <= _FEW_VALUES:
+        values = _compiled_loop(draw, dtype)(np.array([*words.tolist(), size], np.uint32))
+    else:
+        padded = _FEW_VALUES
+        while padded < size:
+            padded *= 4 if padded < 1 << 16 else 2
+        values = _compiled(draw, padded, dtype)(words)
+    return np.asarray(values)[:size].copy()
 
 
 @functools.cache
 def _compiled(draw: str, size: int, dtype: np.dtype) -> Any:
+    return _for_the_host(DRAWS[draw], np.zeros(2, np.uint32), size, dtype)
+
+
+@functools.cache
+def _compiled_loop(draw: str, dtype: np.dtype) -> Any:
+    """A draw from a key's words and a size. It needs no other thread, as XLA counts under 1,000 operations."""
+    at, lanes = (_uniform, 8) if draw == "draw_uniform" else (_normal, 4)
+
+    def loop(request: Array) -> Array:
+        def fill(state: tuple[Array, Array]) -> tuple[Array, Array]:
+            start, values = state
+            found = at(request, start + jax.lax.iota(np.uint32, lanes), dtype)
+            return start + lanes, jax.lax.dynamic_update_slice(values, found, [start])
+
+        blank = np.uint32(0), jax.lax.full([_FEW_VALUES], 0, dtype)
+        return jax.lax.while_loop(lambda state: state[0] < request[2], fill, blank)[1]
+
+    return _for_the_host(jax.jit(loop), np.zeros(3, np.uint32))
+
+
+def _for_the_host(function: Any, *arguments: Any) -> Any:
     with jax.enable_x64(True), jax.core.eval_context(), tracing_for("cpu"):
-        return DRAWS[draw].lower(np.zeros(2, np.uint32), size, dtype).compile()
+        return function.lower(*arguments).compile()

@@ -10,6 +10,7 @@ from jmx.engine import interpreter
 from jmx.ops import rng
 from jmx.ops.neural.activations import softplus
 from jmx.ops.registry import unchecked
+from jmx.ops.sampling import variates
 from jmx.ops.tensor.ordering import argsort
 
 
@@ -25,8 +26,9 @@ def test_draws_are_those_of_jax(kind, dtype):
     words = np.uint32([0xFFFFFFF0, 0x89ABCDEF])
     with jax.enable_x64(True):
         expected = getattr(jax.random, kind)(jax.random.wrap_key_data(words), (5000,), dtype)
-    found = rng.on_numpy(f"draw_{kind}", words, 5000, np.dtype(dtype))
-    np.testing.assert_array_equal(found, np.asarray(expected), strict=True)
+    for size in (0, 1, 1003, 4096, 5000):
+        found = rng.on_numpy(f"draw_{kind}", words, size, np.dtype(dtype))
+        np.testing.assert_array_equal(found, np.asarray(expected)[:size], strict=True)
 
 
 @pytest.mark.parametrize("is_ascend", [True, False])
@@ -63,3 +65,19 @@ def test_a_large_deconvolution_has_gradients_once_it_has_been_traced():
         y = nd.Deconvolution(x, weight, kernel=(2, 2), stride=(2, 2), num_filter=3)
     y.backward()
     assert (y.asnumpy() == 8).all() and (x.grad.asnumpy() == 12).all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes", "count"), [(70, 1024, 1), (3, 5001, 9), (80, 7, 2), (2, 300, 50)]
+)
+def test_categorical_draws_invert_the_running_sums_on_both_tiers(rows, classes, count):
+    weights, words = np.random.rand(rows, classes).astype("float32"), np.uint32([5, 6])
+    weights[:, 1 : classes // 2] = weights[:, -1] = 0
+    running = weights.cumsum(1, "float64")
+    targets = (1 - rng.NumpyTierRng(words).uniform((rows, count), np.float64)) * running[:, -1:]
+    expected = list(map(np.searchsorted, running, targets))
+    with jax.enable_x64(True):
+        compiled = jax.jit(lambda x: variates.categorical(jnp, rng.Rng(words), x, count))(weights)
+    for drawn, totals in (compiled, variates.categorical(np, rng.NumpyTierRng(words), weights, count)):
+        np.testing.assert_array_equal(drawn, expected)
+        np.testing.assert_allclose(totals, running[:, -1])

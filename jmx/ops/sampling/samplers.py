@@ -216,18 +216,11 @@ def multinomial(
     """
     if not data.ndim or not data.shape[-1]:
         raise ValueError("expected at least one class along the last axis")
-    classes, wide = data.shape[-1], widest(xp, "float64")
-    weights = data.reshape(-1, classes)
-    running = xp.cumsum(stop_gradient(xp, weights).astype(wide), 1)
-    total = running[:, -1:]
-    usable = (weights >= 0).all() & ((total > 0) & (total < np.inf)).all()
+    classes, weights = data.shape[-1], data.reshape(-1, data.shape[-1])
+    drawn, totals = variates.categorical(xp, rng, stop_gradient(xp, weights), math.prod(shape))
+    usable = (totals > 0) & (totals < np.inf) & (weights.min(initial=0) >= 0)
     require(usable, "the weights must be finite, not negative and not all zero")
-    targets = (1 - rng.uniform((len(weights), math.prod(shape)), wide)) * total
-    if xp is np:
-        drawn: Array = np.array([*map(np.searchsorted, running, targets)], int32).reshape(targets.shape)
-    else:
-        drawn = jax.vmap(jnp.searchsorted)(running, targets)
-    drawn, shape = xp.minimum(drawn, classes - 1), data.shape[:-1] + shape or (1,)
+    shape = data.shape[:-1] + shape or (1,)
     result = positions_as(drawn, dtype, classes, require).reshape(shape)
     return (result, xp.log(xp.take_along_axis(weights, drawn, 1)).reshape(shape)) if get_prob else result
 

@@ -1,4 +1,4 @@
-"""Gamma and Poisson variates, made from uniform and normal draws.
+"""Gamma, Poisson and categorical variates, made from uniform and normal draws.
 
 JAX's own take over a second to compile for each shape, and cannot run on the NumPy tier.
 """
@@ -8,13 +8,18 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jmx.ops.attributes import Array, Namespace, Shape
 from jmx.ops.rng import Rng
-from jmx.ops.support import special, widest
+from jmx.ops.support import int32, special, widest
 
 State = tuple[Array, ...]
+
+# Weights in all, from which it pays to look for a block of classes first; draws, up to which each scans its row.
+_MANY_WEIGHTS, _FEW_DRAWS = 8192, 4
+_SHORT_ROW = 64
 
 
 def _while_open(xp: Namespace, step: Callable[..., State], *state: Array) -> State:
@@ -86,3 +91,47 @@ def _by_inversion(xp: Namespace, u: Array, rate: Array) -> Array:
 
     first = xp.exp(-rate)
     return _while_open(xp, step, u.dtype.type(0), first, first, xp.zeros_like(u), u >= first)[3]
+
+
+def categorical(xp: Namespace, rng: Rng, weights: Array, count: int) -> tuple[Array, Array]:
+    """`count` classes for each row of `weights`, by inversion, and the rows' totals.
+
+    Running sums are slow, so a few draws among many classes first find their blocks from the blocks' sums.
+    """
+    (rows, classes), wide = weights.shape, widest(xp, "float64")
+    width, shares = 1 << classes.bit_length() // 2, 1 - rng.uniform((rows, count), wide)
+    if not isinstance(rows, int) or weights.size < _MANY_WEIGHTS or 4 * count * width > classes:
+        running = _running(xp, weights)
+        return _first_reaching(xp, running, shares * running[:, -1:]), running[:, -1]
+    if classes % width:
+        weights = xp.concatenate([weights, xp.zeros((rows, -classes % width), weights.dtype)], 1)
+    # A product is NumPy's quickest way to sum short rows.
+    blocks = weights.reshape(-1, width)
+    sums = blocks.astype(wide) @ np.ones(width) if xp is np else blocks.sum(1, wide)
+    running, row = _running(xp, sums.reshape(rows, -1)), xp.arange(rows)[:, None]
+    targets = shares * running[:, -1:]
+    block = _first_reaching(xp, running, targets)
+    within = _running(xp, blocks.reshape(rows, -1, width)[row, block].reshape(-1, width))
+    rest = (targets - xp.where(block > 0, running[row, block - 1], 0)).reshape(-1, 1)
+    # Rounding must not carry a draw past its block's last weight.
+    found = _first_reaching(xp, within, xp.minimum(rest, within[:, -1:]))
+    return xp.minimum(block * width + found.reshape(rows, count), classes - 1), running[:, -1]
+
+
+def _running(xp: Namespace, weights: Array) -> Array:
+    """The running sums of each row. Of many short rows, NumPy finds them sooner as a product."""
+    if xp is np and len(weights) >= _SHORT_ROW >= weights.shape[1]:
+        places = np.arange(weights.shape[1])
+        return weights @ (places[:, None] <= places).astype(np.float64)
+    return weights.cumsum(1, widest(xp, "float64"))
+
+
+def _first_reaching(xp: Namespace, running: Array, targets: Array) -> Array:
+    """In each row, the position of the first of the `running` sums to reach each target."""
+    if targets.shape[1] <= _FEW_DRAWS:
+        return (running[:, None] >= targets[..., None]).argmax(2).astype(int32)
+    if xp is np:
+        found: Array = np.array([*map(np.searchsorted, running, targets)], int32).reshape(targets.shape)
+    else:
+        found = jax.vmap(jnp.searchsorted)(running, targets)
+    return xp.minimum(found, running.shape[1] - 1)

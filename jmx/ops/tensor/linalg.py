@@ -197,7 +197,7 @@ def syevd(A: Array) -> tuple[Array, Array]:
 def inverse(A: Array, *, require: Require) -> Array:
     """The inverse."""
     check_matrices(A, square=True, lapack=True)
-    result = jnp.linalg.inv(A)
+    result = with_tangent(jnp, jnp.linalg.inv, lambda d, out, _: -matmul(jnp, matmul(jnp, out, d[0]), out), A)
     require(jnp.isfinite(result).all() | ~jnp.isfinite(A).all(), "the matrix is singular")
     return result
 
