@@ -198,12 +198,34 @@ def view(array: Handle, offset: int, shape: Shape) -> Any:
     return window
 
 
+def _strided_part(array: Handle, key: tuple[Any, ...]) -> np.ndarray | None:
+    """What integers and slices select of host data, if that can be no view. NumPy finds it sooner than `select`."""
+    data = array._cell.value.data
+    if (
+        type(data) is not np.ndarray
+        or not data.flags.c_contiguous
+        or not {int, slice}.issuperset(map(type, key))
+    ):
+        return None
+    try:
+        part = array._host_view()[key]
+    except (IndexError, TypeError, ValueError):
+        return None
+    return None if part.flags.c_contiguous else part
+
+
 def get_item(array: Any, key: Any) -> Any:
     shape = array._type.shape
     if type(key) is int and len(shape) > 1 and 0 <= key < shape[0]:
         return view(array, key * math.prod(shape[1:]), shape[1:])
     if type(key) is slice and key == _EVERYTHING:
         return view(array, 0, shape)
+    if (
+        type(key) is tuple
+        and not (state.recording and array._link)
+        and (part := _strided_part(array, key)) is not None
+    ):
+        return array._dense(constant(part.copy(), array._type.ctx))
     selection = select(key, shape)
     result = selection.shape or (() if not shape or array._has_scalars or util.is_np_shape() else (1,))
     if selection.offset is not None:
