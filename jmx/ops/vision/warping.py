@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from typing import Literal
 
@@ -10,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jmx.ops.attributes import Array, Shape
+from jmx.ops.cpu import stored
 from jmx.ops.neural.layers import check_rank, check_shapes
 from jmx.ops.neural.pooling import pooling
 from jmx.ops.neural.windows import Window, per_axis
@@ -26,8 +28,14 @@ def interpolate(images: Array, which: Array, y: Array, x: Array) -> Array:
     weight = (1 + (2 * down - 1) * (y - row)) * (1 + (2 * right - 1) * (x - column))
     inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
     cell = (which * height + row.astype("int32")) * width + column.astype("int32")
-    cells = jnp.take(images.reshape(-1, images.shape[3]), cell, 0, mode="clip")
-    return (jnp.where(inside[..., None], cells, 0) * weight[..., None]).sum(0)
+    # Once the places are stored, reading and adding the four neighbours is one loop over the channels.
+    cell, inside, weight = stored((jnp.where(inside, cell, 0), inside, weight))
+    cells = images.reshape(-1, images.shape[3])
+    terms = (
+        jnp.where(inside[i, ..., None], jnp.take(cells, cell[i], 0, mode="clip"), 0) * weight[i, ..., None]
+        for i in range(4)
+    )
+    return functools.reduce(jnp.add, terms)
 
 
 @operator("GridGenerator")
