@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import math
@@ -14,7 +15,7 @@ import numpy as np
 from jax.extend.core import get_opaque_trace_state
 from jax.lax import optimization_barrier
 
-from jmx.ops.attributes import Array, Namespace
+from jmx.ops.attributes import Array, Namespace, Shape
 
 #: For every program compiled for a CPU. With the first pass on, JAX 0.10 drops each barrier before it fuses loops.
 #: Its emitter for small `while` loops cannot compile a barrier, so that is off too.
@@ -58,11 +59,24 @@ def prefers_channels_last(xp: Namespace, data: Array) -> bool:
 
 
 _latest_convolution = threading.local()
+# The batch and the sizes of the latest convolutions' results.
+_convolved: collections.deque[Shape] = collections.deque(maxlen=256)
 
 
-def note_convolution() -> None:
-    """Say that the function being traced has moved some images' channels last, to convolve them."""
+def note_convolution(out: Array) -> None:
+    """Say that the function being traced has made `out`, with its channels last, by a convolution."""
     _latest_convolution.trace = get_opaque_trace_state()
+    _convolved.append(out.shape[:-1])
+
+
+def looks_convolved(xp: Namespace, data: Array) -> bool:
+    """`follows_convolution`, or else whether `data` has the batch and the sizes of a convolution's result.
+
+    Outside a graph each call is traced alone, and nothing else tells its images from other arrays of four axes.
+    """
+    return follows_convolution(xp, data) or (
+        prefers_channels_last(xp, data) and (data.shape[0], *data.shape[2:]) in _convolved
+    )
 
 
 def follows_convolution(xp: Namespace, data: Array) -> bool:

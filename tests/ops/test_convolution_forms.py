@@ -9,9 +9,12 @@ import pytest
 from jax.sharding import PartitionSpec
 
 from jmx import autograd, gluon, nd
+from jmx.ops import cpu
+from jmx.ops.neural import activations, normalization, pooling, winograd
 from jmx.ops.neural import convolution_forms as forms
-from jmx.ops.neural import normalization, pooling, winograd
 from jmx.ops.neural.windows import Window
+from jmx.ops.tensor import slicing
+from jmx.ops.vision import resizing
 
 pytestmark = pytest.mark.cpu
 
@@ -74,6 +77,9 @@ SHAPES = {
     "depthwise, stride 1": ((2, 11, 6, 4), 4, Window.of((3, 4), dilate=(2, 1), pad=(5, 0)), 4),
     "depthwise line": ((2, 19, 3), 3, Window.of((4,), pad=(1,)), 3),
     "strided volume": ((2, 7, 4, 5, 3), 2, Window.of((3, 3, 2), (2, 1, 2), (2, 1, 1), (1, 1, 0))),
+    "grey rows in runs": ((2, 5, 19, 1), 5, Window.of((2, 5), dilate=(2, 1), pad=(1, 1))),
+    "colour line in runs": ((2, 11, 3), 6, Window.of((3,), pad=(4,))),
+    "few filters": ((2, 7, 9, 8), 2, Window.of((3, 2), (1, 2), (2, 1), (3, 1))),
     "text": ((2, 6, 9, 1), 3, Window.of((3, 9), pad=(1, 0))),
     "patches": ((2, 17, 26, 2), 3, Window.of((8, 8), (8, 8))),
     "long kernel": ((2, 150, 2), 3, Window.of((140,), pad=(3,))),
@@ -230,3 +236,16 @@ def test_a_graph_that_keeps_its_images_channels_last_gives_what_its_calls_give()
     graph = Joined()
     graph.hybridize()
     assert_agree(results, graph, Joined(), noise(2, 3, 4, 5), noise(3, 3, 1, 1))
+
+
+def test_calls_that_keep_convolved_images_channels_last_give_what_the_plain_ones_give(monkeypatch):
+    def layers(x):
+        y = activations.activation(x, act_type="tanh", xp=jax.numpy)
+        y = slicing.concat(y, x[:, :1], xp=jax.numpy)
+        return resizing.upsampling(y, y[..., ::2], scale=3, sample_type="nearest")
+
+    data, results = noise(2, 3, 5, 4), []
+    for known in ([], [(2, 5, 4), (2, 5, 2)]):
+        monkeypatch.setattr(cpu, "_convolved", known)
+        results.append(quickly(lambda x: with_derivatives(layers, x), data))
+    assert_close(*results)

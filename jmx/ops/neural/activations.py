@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from jmx.ops.attributes import Array, Namespace, Shape
-from jmx.ops.cpu import prefers_channels_last
+from jmx.ops.cpu import looks_convolved, prefers_channels_last, stored
 from jmx.ops.gradients import with_tangent
 from jmx.ops.neural.layers import along
 from jmx.ops.neural.windows import from_channels_last, to_channels_last
@@ -28,9 +28,14 @@ def activation(
 ) -> Array:
     """Apply `act_type` to each element. `softrelu` is `log(1 + exp(x))`; `softsign` is `x / (1 + |x|)`."""
     floats_only(data)
-    if prefers_channels_last(xp, data):
-        return from_channels_last(_activate(xp, to_channels_last(data, None, 2), act_type), None)
-    return _activate(xp, data, act_type)
+    if not prefers_channels_last(xp, data):
+        return _activate(xp, data, act_type)
+    image = to_channels_last(data, None, 2)
+    if act_type in ("sigmoid", "softrelu", "tanh") and data.shape[1] % 8 and looks_convolved(xp, data):
+        # In one row, as the channels that do not fill a vector would take longer than all the others.
+        row = stored(_activate(xp, stored(stored(image).ravel()), act_type))
+        return from_channels_last(stored(row.reshape(image.shape)), None)
+    return from_channels_last(_activate(xp, image, act_type), None)
 
 
 def _activate(xp: Namespace, data: Array, act_type: str) -> Array:

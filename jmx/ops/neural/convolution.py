@@ -83,7 +83,7 @@ def convolution(
     # Outside a network the transpose may stay, and a loop that is fused with it takes twice as long.
     keep = stored_in_training if is_channels_last(layout) or follows_convolution(jnp, data) else stored
     if not is_channels_last(layout):
-        note_convolution()
+        note_convolution(out)
     return from_channels_last(keep(out if bias is None else out + bias), layout)
 
 

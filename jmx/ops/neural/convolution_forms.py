@@ -52,6 +52,8 @@ def convolve(image: Array, weight: Array, window: Window, groups: int) -> Array:
         image, weight, window = _with_cells_as_channels(image, weight, window)
         if len(window.kernel) == 3 and window.kernel[0] <= 5:
             return _by_planes(image, weight, window)
+        if (run := _run(image, weight, window)) > 1:
+            return _by_runs(image, weight, window, run)
 
     out = with_pullback(
         functools.partial(forward, window=window, groups=groups, training=False),
@@ -69,6 +71,34 @@ def _by_planes(image: Array, weight: Array, window: Window) -> Array:
     flat = jax.lax.collapse(weight.swapaxes(1, 2), 1, 3)
     out = convolve(jax.lax.collapse(planes, 0, 2), flat, window.along(slice(1, 3)), 1)
     return out.reshape(*planes.shape[:2], *out.shape[1:])
+
+
+def _run(image: Array, weight: Array, window: Window) -> int:
+    """How many pixels of a row to take as one, where a first layer's matrices are too narrow to fill a vector."""
+    filters, channels, *_, cells = weight.shape
+    run = 4 if channels == 1 else 2
+    is_narrow = run * channels < _FEW_CHANNELS and 4 < filters <= 96 // channels
+    is_plain = 1 < cells < _LONG_KERNEL and max(*window.stride, window.dilate[-1]) == 1
+    return run if is_narrow and is_plain and image.shape[-2] >= 4 * run else 1
+
+
+def _by_runs(image: Array, weight: Array, window: Window, run: int) -> Array:
+    """A convolution whose pixels are each `run` neighbours in a row, with the filters at every shift."""
+    *counts, count = window.positions(image.shape[1:-1])
+    (filters, channels, *kernel, width), before = weight.shape, window.padding[-1][0]
+    runs, cells = math.ceil(count / run), math.ceil((width + run - 1) / run)
+    after = (runs + cells - 1) * run - image.shape[-2] - before
+    image = window._replace(padding=(*window.padding[:-1], (before, after))).pad(image)
+    unchanged = [(0, 0)] * (weight.ndim - 1)
+    shifted = [jnp.pad(weight, [*unchanged, (i, cells * run - width - i)]) for i in range(run)]
+    weights = jnp.concatenate(shifted).reshape(run * filters, channels, *kernel, cells, run)
+    out = convolve(
+        image.reshape(*image.shape[:-2], runs + cells - 1, run * channels),
+        jax.lax.collapse(jnp.moveaxis(weights, -1, 1), 1, 3),
+        window.unpadded._replace(kernel=(*kernel, cells)),
+        1,
+    )
+    return out.reshape(image.shape[0], *counts, runs * run, filters)[..., :count, :]
 
 
 def _with_cells_as_channels(image: Array, weight: Array, window: Window) -> tuple[Array, Array, Window]:
@@ -219,6 +249,12 @@ def _weight_gradient(head: Array, image: Array, window: Window) -> Array:
         planes = jnp.moveaxis(image, -1, 0).reshape(-1, *image.shape[1:-1], 1)
         sums = window.unfold(planes).reshape(window.cells * channels, -1) @ rows
         return _filters_first(sums.reshape(*window.kernel, channels, filters))
+    if 2 * filters <= channels and window.stride[0] == 1 < window.kernel[0] < _LONG_KERNEL:
+        # Fewer values are copied if the gradient is shifted down the first axis, in place of the image.
+        column, others = window.split(0)
+        heads = column.reversed((image.shape[1], *counts[1:])).patches(head)
+        sums = _weight_gradient(heads.reshape(*image.shape[:2], *counts[1:], -1), image, others)
+        return jnp.moveaxis(sums.reshape(-1, *shape[:2], *shape[3:])[::-1], 0, 2)
     if _patch_count(head, counts, channels, window) > _MOST_PATCHES:
         # The samples are the channels of this convolution, and the gradient is its kernel.
         last, inner = image.ndim - 1, range(1, image.ndim - 1)

@@ -40,13 +40,10 @@ def _passes(image: Array, window: Window) -> list[Window]:
         return []
     if window.cells <= _MOST_TAPS:
         return [window]
-    counts, plain = window.positions(image.shape[1:-1]), Window.of((1,) * len(window.kernel))
+    counts = window.positions(image.shape[1:-1])
     if not any(n > 1 and s < k for n, s, k in zip(counts, window.stride, window.kernel)):
         return []
-    return [
-        Window._make((*rest[:axis], own[axis], *rest[axis + 1 :]) for own, rest in zip(window, plain))
-        for axis in reversed(range(len(window.kernel)))
-    ]
+    return [window.split(axis)[0] for axis in reversed(range(len(window.kernel)))]
 
 
 def _combined(combine: Callable[[Array, Array], Array], image: Array, window: Window, fill: float) -> Array:

@@ -59,6 +59,15 @@ class Window(NamedTuple):
         """The window on some of its axes alone."""
         return Window(self.kernel[axes], self.stride[axes], self.dilate[axes], self.padding[axes])
 
+    def split(self, axis: int) -> tuple[Window, Window]:
+        """The window that slides along `axis` alone, and the one that slides along the others."""
+        plain = Window.of((1,) * len(self.kernel))
+        first, second = (
+            Window._make((*rest[:axis], own[axis], *rest[axis + 1 :]) for own, rest in zip(*pair))
+            for pair in ((self, plain), (plain, self))
+        )
+        return first, second
+
     def padded(self, sizes: Shape) -> Shape:
         return tuple(size + before + after for size, (before, after) in zip(sizes, self.padding))
 

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from jmx.ops.attributes import Array, Namespace, Operand, Shape
-from jmx.ops.cpu import follows_convolution, stored
+from jmx.ops.cpu import looks_convolved, stored
 from jmx.ops.neural.windows import from_channels_last, to_channels_last
 from jmx.ops.registry import Attrs, operator
 from jmx.ops.support import checked_axes, checked_axis
@@ -136,7 +136,7 @@ def concat(*data: Array, dim: int = 1, xp: Namespace) -> Array:
     """Join arrays along the existing axis `dim`."""
     _joinable(data)
     axis = checked_axis(dim, data[0].ndim)
-    if axis == 1 and follows_convolution(xp, data[0]) and {each.ndim for each in data} == {4}:
+    if axis == 1 and looks_convolved(xp, data[0]) and {each.ndim for each in data} == {4}:
         # Stored, or XLA would work out all of a dense block's earlier layers again for each later one.
         images = stored([to_channels_last(each, None, 2) for each in data])
         return from_channels_last(stored(xp.concatenate(images, 3)), None)

@@ -9,11 +9,15 @@ from typing import Literal
 import jax.numpy as jnp
 import numpy as np
 
+from jmx.base import FLOAT_DTYPES
 from jmx.ops.attributes import Array, Namespace, Shape
+from jmx.ops.cpu import looks_convolved
 from jmx.ops.neural.convolution import deconvolution
 from jmx.ops.neural.layers import check_rank
-from jmx.ops.neural.windows import per_axis
+from jmx.ops.neural.pooling import window_sums
+from jmx.ops.neural.windows import Window, from_channels_last, per_axis, to_channels_last
 from jmx.ops.precision import floats_only, narrow, widen
+from jmx.ops.pullbacks import with_pullback
 from jmx.ops.registry import Attrs, operator
 
 #: For each output cell of one axis (columns), the input cells that it mixes and their weights (rows).
@@ -112,6 +116,18 @@ def _upsampling_kernel(shape: Shape, attrs: Attrs) -> dict[str, Shape]:
     return {"weight": (shape[1], 1, size, size)}
 
 
+def _repeated(data: Array, times: Shape) -> Array:
+    """NCHW `data` with each cell repeated. Its gradient is a pooling, where XLA's own sum is slow on a CPU."""
+    if not looks_convolved(jnp, data) or data.dtype not in FLOAT_DTYPES:
+        return data.repeat(times[0], 2).repeat(times[1], 3)
+    image = with_pullback(
+        lambda image: image.repeat(times[0], 1).repeat(times[1], 2),
+        lambda head, *_: [narrow(window_sums(widen(head), Window.of(times, times)), head.dtype)],
+        to_channels_last(data, None, 2),
+    )
+    return from_channels_last(image, None)
+
+
 @operator(
     "UpSampling",
     inputs=lambda attrs: ("data", "weight") if attrs["sample_type"] == "bilinear" else ("arg0",),
@@ -145,7 +161,7 @@ def upsampling(
     height, width = (size * scale for size in data[0].shape[2:])
     if any(height % image.shape[2] or width % image.shape[3] for image in data):
         raise ValueError(f"each input's height and width must divide the output's {(height, width)}")
-    images = [x.repeat(height // x.shape[2], 2).repeat(width // x.shape[3], 3) for x in data]
+    images = [_repeated(x, (height // x.shape[2], width // x.shape[3])) for x in data]
     if multi_input_mode == "sum" and len({image.shape for image in images}) > 1:
         raise ValueError("inputs that are added must have the same batch size and channels")
     return functools.reduce(jnp.add, images) if multi_input_mode == "sum" else jnp.concatenate(images, 1)
