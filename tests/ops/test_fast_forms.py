@@ -9,6 +9,7 @@ from jmx import autograd, nd
 from jmx.engine import interpreter
 from jmx.ops import rng
 from jmx.ops.neural.activations import softplus
+from jmx.ops.neural.dense import times_transposed
 from jmx.ops.registry import unchecked
 from jmx.ops.sampling import variates
 from jmx.ops.tensor.ordering import argsort
@@ -81,3 +82,13 @@ def test_categorical_draws_invert_the_running_sums_on_both_tiers(rows, classes, 
     for drawn, totals in (compiled, variates.categorical(np, rng.NumpyTierRng(words), weights, count)):
         np.testing.assert_array_equal(drawn, expected)
         np.testing.assert_allclose(totals, running[:, -1])
+
+
+@pytest.mark.parametrize(("count", "outputs", "inputs"), [(3, 1100, 500), (260, 130, 20)])
+def test_a_dense_layer_of_few_or_many_rows_is_the_plain_product(count, outputs, inputs):
+    rows, weight, head = (
+        np.random.randn(*each).astype("f") for each in [(count, inputs), (outputs, inputs), (count, outputs)]
+    )
+    out, pull = jax.vjp(times_transposed, rows, weight)
+    for found, expected in zip([out, *pull(head)], [rows @ weight.T, head @ weight, head.T @ rows]):
+        np.testing.assert_allclose(found, expected, atol=1e-3)

@@ -7,11 +7,13 @@ import math
 from typing import Literal
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from jmx.ops.attributes import Array, Namespace, Shape
 from jmx.ops.cpu import on_cpu, stored
+from jmx.ops.gradients import with_tangent
 from jmx.ops.neural.layers import check_shapes, data_weight_bias
 from jmx.ops.precision import floats_only, matmul, narrow, product_precision, widen
 from jmx.ops.registry import Attrs, operator
@@ -39,16 +41,25 @@ def _(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Arra
     return _widening(rows, weight), functools.reduce(jax.lax.add, terms)
 
 
+def _weight_first(rows: Array, weight: Array) -> Array:
+    """`rows @ weight.T`, turned round: XLA copies a product's right side into tiles, and reads its left in place."""
+
+    def tangent(d: tuple[Array, Array], out: Array, rows: Array, weight: Array) -> Array:
+        return _contracted(d[0], weight, 1) + _contracted(rows, d[1], 1)
+
+    return with_tangent(
+        jnp, lambda rows, weight: stored(_contracted(weight, rows, 1)).T, tangent, rows, weight
+    )
+
+
 def times_transposed(rows: Array, weight: Array) -> Array:
-    """`rows @ weight.T` for JAX matrices, in the form whose gradients are quickest."""
+    """`rows @ weight.T` for JAX matrices, in the form that is quickest with its gradients."""
     count, (outputs, inputs) = rows.shape[0], weight.shape
-    if (
-        isinstance(count, int)
-        and count >= max(4 * inputs, 256)
-        and outputs >= max(3 * inputs, 128)
-        and on_cpu()
-    ):
-        return _widening(rows, weight)
+    if isinstance(count, int) and on_cpu():
+        if count >= max(4 * inputs, 256) and outputs >= max(3 * inputs, 128):
+            return _widening(rows, weight)
+        if count <= 64 and outputs >= 8 * count and weight.size >= 1 << 19:
+            return _weight_first(rows, weight)
     return _contracted(rows, weight, 1)
 
 
