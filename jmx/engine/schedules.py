@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import collections
-import functools
-import math
-import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +11,7 @@ import numpy as np
 from jmx.base import MXNetError
 from jmx.engine.cache import BoundedCache
 from jmx.engine.compiling import compile_for
-from jmx.engine.interpreter.routines import COMPILE_BASE
+from jmx.engine.history import History
 from jmx.engine.kernels import NUMPY_ELEMENTS, Kernel
 from jmx.engine.statistics import note, totals
 from jmx.engine.values import array_type, is_last_holder, placed, shared_positions
@@ -24,21 +20,7 @@ from jmx.ops.attributes import Array
 #: A kernel, then for each input the slot of an earlier result, or `~i` for input `i` of the trace.
 Entry = tuple[Any, ...]
 
-# Rough costs in microseconds, to weigh a compile against what it saves.
-_COMPILE_PER_STEP, _SAVED_PER_CALL, _SAVED_PER_ELEMENT = 3_000, 3, 0.0005
-_COMPILE_PER_LINE, _SAVED_PER_START = 1_500, 40
-# A trace that has run n times is expected to run this many times n more.
-_OPTIMISM = 10
-# A training step of more calls takes over a second to compile.
-_SHORT_STEP = 128
 _WORTH_MOVING = 1 << 18
-# When this many programs of one training step have each run once, its shapes may never repeat.
-_MOST_UNREPEATED = 3
-
-#: By the names of a step's calls: its latest schedules that were compiled at first sight.
-_first_sights = BoundedCache(256)
-#: The ids of the last uncompiled training steps. A GAN has two that alternate; episodes of many lengths have many.
-_latest_steps: collections.deque[int] = collections.deque(maxlen=3)
 
 
 class Failure(NamedTuple):
@@ -90,14 +72,10 @@ class Schedule:
         #: The distinct slots to compute, and which of them each live value gets.
         self.live = list(dict.fromkeys(live))
         self.picks = list(map({slot: i for i, slot in enumerate(self.live)}.__getitem__, live))
-        self.runs = 0
         self.program: Program | None = None
         #: See `jmx.engine.loans`.
         self.loan: Any = None
         self.compilable = True
-        self._compiles_next = False
-        #: How many times in a row it has been one of the `_latest_steps`.
-        self._streak = 0
         self.weight = len(entries) + 32
         self.slots = slot = sum(len(entry[0].out_types) for entry in entries)
         scalar = sum(len(entry[0].scalar_dtypes) for entry in entries)
@@ -114,67 +92,15 @@ class Schedule:
             )
             needed.update(sources)
         self.steps.reverse()
+        self._history = History([step.kernel for step in self.steps])
 
     def reason_to_compile(self, ends_step: bool) -> str | None:
         """Why this run should compile the whole trace, if it should."""
-        self.runs += 1
-        length = len(self.steps)
-        if ends_step:
-            self._streak = self._streak + 1 if id(self) in _latest_steps else 0
-            _latest_steps.append(id(self))
-        if self.runs == 1:
-            kernels = {step.kernel for step in self.steps}
-            cold = [k for k in kernels if not (k.on_numpy or k.executables) and k.misses < 3]
-            if not ends_step or length > 1024 or _can_wait(cold, length):
-                cold = [kernel for kernel in cold if kernel.routine is None]
-                cold = cold if len(cold) > 1 and 6 * len(cold) >= length else []
-            elif cold and self._shapes_keep_changing(cold):
-                self._compiles_next, cold = True, []
-            if cold:
-                for kernel in cold:
-                    kernel.misses += 1
-                first = next(step.kernel for step in self.steps if step.kernel in cold)
-                return f"a new trace of {length} operators, in which {first} is new"
-        elif self.compilable and (
-            self._compiles_next
-            or self._streak >= max(2, 2 * length // _SHORT_STEP)
-            or self.runs > self._repeats_that_pay
-        ):
-            return f"a trace of {length} operators that ran {self.runs - 1} times"
-        return None
-
-    def _shapes_keep_changing(self, cold: Sequence[Kernel]) -> bool:
-        """Whether this step is better left to NumPy until it comes again. If not, it is noted as compiled."""
-        names = tuple(step.kernel.call.name for step in self.steps)
-        latest = _first_sights[names]
-        if latest is None:
-            latest = _first_sights.keep(names, collections.deque(maxlen=_MOST_UNREPEATED))
-        programs = [each.program for ref in latest if (each := ref())]
-        unrepeated = sum(program is not None and program.runs < 2 for program in programs)
-        if unrepeated == _MOST_UNREPEATED and all(kernel.routine for kernel in cold):
-            return True
-        latest.append(weakref.ref(self))
-        return False
-
-    @functools.cached_property
-    def _repeats_that_pay(self) -> float:
-        length = len(self.steps)
-        if length <= 2 and all(step.kernel.on_numpy for step in self.steps):
-            return math.inf
-        kernels = [step.kernel for step in self.steps]
-        routines = [kernel.routine for kernel in kernels if kernel.routine]
-        # A graph or a convolution would be compiled all over again, and would gain little from its neighbours.
-        whole = {k: each.lines for k in kernels if k.call.costly for each in k.executables.values()}
-        elements = sum(kernel.elements for kernel in kernels if not kernel.routine and kernel not in whole)
-        saved = _SAVED_PER_CALL * length + _SAVED_PER_ELEMENT * elements + sum(each.cost for each in routines)
-        saved += _SAVED_PER_START * sum(kernel in whole for kernel in kernels)
-        cost = _COMPILE_PER_STEP * length + sum(each.compile_cost - COMPILE_BASE for each in routines)
-        cost += _COMPILE_PER_LINE * sum(whole.values())
-        return max(2, (COMPILE_BASE + cost) / saved / _OPTIMISM)
+        return self._history.reason_to_compile(ends_step) if self.compilable else None
 
     def compile(self, inputs: list[Array], reason: str) -> None:
         try:
-            self.program = Program(self, inputs, reason)
+            self.program = self._history.program = Program(self, inputs, reason)
         except Exception as error:
             # Run alone, the operator at fault fails under its own name, and spoils only its own results.
             note("compile", f"failed: {error}".splitlines()[0])
@@ -205,12 +131,6 @@ class Schedule:
             for source in spent:
                 slots[source] = None
         return [slots[self.live[pick]] for pick in self.picks]
-
-
-def _can_wait(cold: Sequence[Kernel], length: int) -> bool:
-    """Whether a step is long, and has so little that is slow on NumPy that it should first show that it repeats."""
-    slow = [each for each in cold if not each.routine or each.routine.cost > _COMPILE_PER_STEP / 10]
-    return length > _SHORT_STEP * max(1, len(slow) / 2) and not any(each.call.costly for each in slow)
 
 
 _schedules = BoundedCache(1 << 16)

@@ -49,3 +49,17 @@ def test_long_episodes_of_many_lengths_compile_no_step_until_one_keeps_coming():
 
     assert sum(episode(length).compiles for length in [*range(22, 27)] * 4) == 0
     assert [episode(22).programs_run for _ in range(5)][-1] == 1
+
+
+def test_a_decoder_whose_output_grows_compiles_no_program_for_each_length():
+    table, before = nd.ones((9000, 100)), engine.counters()
+    for _ in range(40):
+        token = text = nd.zeros((4, 1))
+        for _ in range(12):
+            with mx.autograd.record():  # So that no call runs at once.
+                scores = nd.dot(table.take(token[:, 0]), table, transpose_b=True)
+                token = scores.argmax(1, keepdims=True) + 1
+                text = nd.concat(text, token, dim=1)
+            assert token.sum().asscalar() == 4
+    assert text.asnumpy()[0].tolist() == [0] + [1] * 12
+    assert (engine.counters() - before).compiles <= 2
