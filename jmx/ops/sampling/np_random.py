@@ -225,13 +225,21 @@ def choice(
     if replace:
         return samplers.randint(low=integer.type(0), high=integer.type(count), shape=size, **environment)
     # The order in which clocks that tick at the given rates first ring.
-    times = -xp.log1p(-rng.uniform((count,), widest(xp, "float64")))
+    times = rng.uniform((count,), widest(xp, "float64"))
     if weighted:
         odds = stop_gradient(xp, arrays[-1])
         usable = (odds >= 0).all() & ((odds > 0).sum() >= wanted)
         require(usable, f"p must not be negative, and must give at least {wanted} values a chance")
-        times = xp.where(odds > 0, times / odds, np.inf)
-    return xp.argsort(times, stable=False)[:wanted].astype(integer).reshape(size)
+        times = xp.where(odds > 0, -xp.log1p(-times) / odds, np.inf)
+    return _earliest(xp, times, wanted).astype(integer).reshape(size)
+
+
+def _earliest(xp: Namespace, times: Array, count: int) -> Array:
+    """The positions of the `count` least of `times`, in order."""
+    if xp is not np:
+        return xp.argsort(times, stable=False)[:count]
+    places = np.flatnonzero(~(times > np.partition(times, count - 1)[count - 1]))
+    return places[times[places].argsort()[:count]]
 
 
 @operator("_npi_multivariate_normal")

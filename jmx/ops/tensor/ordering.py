@@ -159,6 +159,7 @@ def histogram(
     if xp is np:
         return np.histogram(values, np.maximum.accumulate(edges))[0], bins
     # Slot 0 is for values below the first edge, and the last slot for those above the last.
-    slots = xp.where(values == edges[-1], count, xp.searchsorted(edges, values, side="right"))
+    places = xp.searchsorted(edges, values, side="right", method="scan_unrolled")
+    slots = xp.where(values == edges[-1], count, places)
     counts = xp.bincount(slots, length=count + 2)
     return counts[1:-1].astype(widest(xp, "int64")), bins
