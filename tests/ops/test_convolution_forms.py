@@ -156,14 +156,15 @@ def test_a_replicated_weight_gets_the_gradient_of_all_shards():
     assert_convolution_agrees(transform, (2, 4, 3, 8), 3, Window.of((2, 2)))
 
 
-def test_deconvolution_agrees_with_the_transpose_of_the_direct_one():
-    window, source = Window.of((4, 3), (2, 2), pad=(1, 1)), np.zeros((2, 8, 6, 9), "float32")
+@pytest.mark.parametrize("filters", [3, 9])
+def test_deconvolution_agrees_with_the_transpose_of_the_direct_one(filters):
+    window, source = Window.of((4, 3), (2, 2), pad=(1, 1)), np.zeros((2, 8, 6, filters), "float32")
 
     def plain(image, weight):
         return jax.vjp(lambda source: forms.direct(source, weight, window, 1), source)[1](image)[0]
 
     tuned = functools.partial(forms.deconvolve, window=window, groups=1, sizes=(8, 6))
-    assert_agree(with_gradients, tuned, plain, noise(2, 4, 3, 5), noise(5, 9, 4, 3))
+    assert_agree(with_gradients, tuned, plain, noise(2, 4, 3, 5), noise(5, filters, 4, 3))
 
 
 def test_padding_wider_than_the_kernel_has_the_right_gradient(monkeypatch):

@@ -127,15 +127,22 @@ def deconvolve(image: Array, weight: Array, window: Window, groups: int, sizes: 
         return jax.vjp(lambda source: convolve(source, weight, window, groups), source)[1](image)[0]
 
     def spread(image: Array, weight: Array) -> Array:
-        return gradients(image, (True, False), jnp.zeros(shape, image.dtype), weight, window, groups)[0]
+        # Fused with a transpose of its result, the loop that adds up the windows takes three times as long.
+        return stored(gradients(image, (True, False), jnp.zeros(shape, image.dtype), weight, window, 1)[0])
 
     def backward(head: Array, wanted: tuple[bool, bool], image: Array, weight: Array) -> list[Array]:
+        counts, (filters, channels, *_) = image.shape[1:-1], weight.shape
+        fit = _patch_count(image, counts, channels, window) <= _MOST_PATCHES
+        if all(wanted) and fit and channels >= _FEW_CHANNELS and not _has_few_windows(image, counts, filters):
+            # The weight's gradient needs the windows gathered, and the image's is then one more product.
+            patches = window.patches(head).reshape(-1, window.cells * channels)
+            of_image = patches @ _cells_first(weight).reshape(-1, filters)
+            return [of_image.reshape(image.shape), _summed_windows(image, patches, weight.shape)]
         head = stored(head)
-        of_weight = gradients(image, (False, True), head, weight, window, groups)[1]
-        return [forward(head, weight, window, groups, training=True), of_weight]
+        of_weight = gradients(image, (False, True), head, weight, window, 1)[1]
+        return [forward(head, weight, window, 1, training=True), of_weight]
 
-    # Fused with a transpose of its result, the loop that adds up the windows takes three times as long.
-    return narrow(stored(with_pullback(spread, backward, widen(image), widen(weight))), image.dtype)
+    return narrow(with_pullback(spread, backward, widen(image), widen(weight)), image.dtype)
 
 
 def direct(image: Array, weight: Array, window: Window, groups: int) -> Array:
@@ -264,8 +271,13 @@ def _weight_gradient(head: Array, image: Array, window: Window) -> Array:
             Window(tuple(counts), window.dilate, window.stride, window.unpadded.padding),
         )
         return sums.transpose(last, 0, *inner)
-    sums = _by_filter(rows) @ window.patches(image).reshape(-1, window.cells * channels)
-    return transposed(sums.reshape(filters, window.cells, channels)).reshape(shape)
+    return _summed_windows(head, window.patches(image).reshape(-1, window.cells * channels), shape)
+
+
+def _summed_windows(head: Array, patches: Array, shape: Shape) -> Array:
+    """The gradient of a weight of `shape`, from a row for each window."""
+    sums = _by_filter(head.reshape(-1, shape[0])) @ patches
+    return transposed(sums.reshape(shape[0], -1, shape[1])).reshape(shape)
 
 
 def _batch(image: Array) -> int:
