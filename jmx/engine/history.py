@@ -37,8 +37,11 @@ class _Family:
 
 
 _families = BoundedCache(256)
-#: The ids of the last uncompiled training steps. A GAN has two that alternate; episodes of many lengths have many.
-_latest_steps: collections.deque[int] = collections.deque(maxlen=3)
+#: By device, the ids of its last uncompiled training steps. A GAN has two that alternate, and a collective cuts
+#: each in two; episodes of many lengths have many.
+_latest_steps: dict[Any, collections.deque[int]] = collections.defaultdict(
+    lambda: collections.deque(maxlen=4)
+)
 
 
 class History:
@@ -56,8 +59,9 @@ class History:
         self._runs += 1
         length = len(self._kernels)
         if ends_step:
-            self._streak = self._streak + 1 if id(self) in _latest_steps else 0
-            _latest_steps.append(id(self))
+            latest = _latest_steps[self._kernels[0].device]
+            self._streak = self._streak + 1 if id(self) in latest else 0
+            latest.append(id(self))
         if self._runs == 1:
             new = self._new_kernel(ends_step)
             return new and f"a new trace of {length} operators, in which {new} is new"

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import jmx as mx
@@ -63,3 +64,20 @@ def test_a_decoder_whose_output_grows_compiles_no_program_for_each_length():
             assert token.sum().asscalar() == 4
     assert text.asnumpy()[0].tolist() == [0] + [1] * 12
     assert (engine.counters() - before).compiles <= 2
+
+
+@pytest.mark.cpu
+def test_the_steps_of_many_devices_do_not_pass_for_steps_of_many_shapes():
+    devices = [mx.cpu(i) for i in range(4)]
+    net = gluon.nn.Dense(3, in_units=5)
+    net.initialize(ctx=devices)
+    trainer, parts = gluon.Trainer(net.collect_params(), "adam"), [nd.ones((2, 5), each) for each in devices]
+    for _ in range(6):
+        before = engine.counters()
+        with mx.autograd.record():
+            outputs = [net(each) for each in parts]
+        mx.autograd.backward(outputs)
+        trainer.step(8)
+        nd.waitall()
+    used = engine.counters() - before
+    assert (used.programs_run, used.numpy_calls, used.compiles) == (8, 0, 0)
