@@ -42,9 +42,7 @@ def probabilities(
         return powers * (1 / xp.where(total == 0, x.dtype.type(1), total))
 
     def tangent(d: tuple[Array], out: Array, x: Array) -> Array:
-        # In this order its transpose is `out * (head - (out * head).sum())`, which writes only one array.
-        change = out * d[0]
-        return change - out * change.sum(axis, keepdims=True)
+        return out * (d[0] - (out * d[0]).sum(axis, keepdims=True))
 
     x = _logits(xp, data, axis, temperature, dtype, keep)
     if keep is not None:
