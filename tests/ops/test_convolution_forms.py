@@ -12,6 +12,7 @@ from jmx import autograd, gluon, nd
 from jmx.ops import cpu
 from jmx.ops.neural import activations, normalization, pooling, winograd
 from jmx.ops.neural import convolution_forms as forms
+from jmx.ops.neural.convolution import convolution
 from jmx.ops.neural.windows import Window
 from jmx.ops.tensor import slicing
 from jmx.ops.vision import resizing
@@ -250,3 +251,13 @@ def test_calls_that_keep_convolved_images_channels_last_give_what_the_plain_ones
         monkeypatch.setattr(cpu, "_convolved", known)
         results.append(quickly(lambda x: with_derivatives(layers, x), data))
     assert_close(*results)
+
+
+def test_a_nan_in_a_first_layer_stays_in_its_rows_and_near_its_windows():
+    image = noise(2, 1, 60, 60)
+    image[0, 0, 30, 31] = np.nan
+    convolve = functools.partial(convolution, kernel=(3, 3), pad=(1, 1), num_filter=8)
+    spoilt = np.isnan(quickly(convolve, image, noise(8, 1, 3, 3)))
+    assert spoilt[0, :, 29:32, 30:33].all()
+    spoilt[0, :, 29:32, 24:39] = False
+    assert not spoilt.any()
