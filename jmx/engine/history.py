@@ -18,6 +18,8 @@ _COMPILE_PER_STEP, _SAVED_PER_CALL, _SAVED_PER_ELEMENT = 3_000, 3, 0.0005
 _COMPILE_PER_LINE, _SAVED_PER_START = 1_500, 40
 # A trace that has run n times is expected to run this many times n more, shared among its family.
 _OPTIMISM = 10
+# Up to this many calls, equal names say little: any two poolings would be a family.
+_FEW_CALLS = 6
 # A training step of more calls takes over a second to compile; one of the longest, several.
 _SHORT_STEP, _LONGEST_AT_FIRST_SIGHT = 128, 1024
 # When this many programs of one training step have each run once, its shapes may never repeat.
@@ -66,7 +68,7 @@ class History:
             new = self._new_kernel(ends_step)
             return new and f"a new trace of {length} operators, in which {new} is new"
         self._family.repeated.add(self)
-        share = min(1, len(self._family.repeated) / _OPTIMISM)
+        share = min(1, (len(self._family.repeated) if length > _FEW_CALLS else 1) / _OPTIMISM)
         is_the_usual_step = self._streak >= max(2, 2 * length // _SHORT_STEP)
         if self._compiles_next or is_the_usual_step or self._runs > max(2, self._runs_that_pay * share):
             return f"a trace of {length} operators that ran {self._runs - 1} times"
