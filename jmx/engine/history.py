@@ -39,9 +39,9 @@ class _Family:
 
 
 _families = BoundedCache(256)
-#: By device, the ids of its last uncompiled training steps. A GAN has two that alternate, and a collective cuts
+#: By device, its last uncompiled training steps. A GAN has two that alternate, and a collective cuts
 #: each in two; episodes of many lengths have many.
-_latest_steps: dict[Any, collections.deque[int]] = collections.defaultdict(
+_latest_steps: dict[Any, collections.deque[weakref.ref[History]]] = collections.defaultdict(
     lambda: collections.deque(maxlen=4)
 )
 
@@ -62,8 +62,8 @@ class History:
         length = len(self._kernels)
         if ends_step:
             latest = _latest_steps[self._kernels[0].device]
-            self._streak = self._streak + 1 if id(self) in latest else 0
-            latest.append(id(self))
+            self._streak = self._streak + 1 if weakref.ref(self) in latest else 0
+            latest.append(weakref.ref(self))
         if self._runs == 1:
             new = self._new_kernel(ends_step)
             return new and f"a new trace of {length} operators, in which {new} is new"

@@ -92,7 +92,7 @@ def values_at(stored: Sparse, places: np.ndarray, absent: int = 0) -> np.ndarray
 
 
 def distinct(*indices: np.ndarray) -> np.ndarray:
-    """All these integers in rising order, each once. `np.unique` hashes them, which takes 30 times as long."""
+    """All these integers in rising order, each once. `np.unique` hashes them, which takes far longer."""
     rising = np.sort(np.concatenate(indices, axis=None).astype(np.int64, copy=False))
     return np.delete(rising, np.flatnonzero(rising[1:] == rising[:-1]))
 

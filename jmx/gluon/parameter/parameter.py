@@ -375,7 +375,7 @@ class Parameter:
         if self._trainer is None:
             raise MXNetError(f"the rows of parameter {self.name!r} are handed out once it has a Trainer")
         with changed(state, recording=False):
-            rows = array.retain(nd.array(np.unique(row_id.asnumpy()), array.context, "int64"))
+            rows = array.retain(nd.array(row_id.asnumpy(), array.context, "int64"))
         rows._link, rows._grad = array._link, array._grad
         return rows
 
